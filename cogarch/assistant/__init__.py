@@ -1,0 +1,1 @@
+"""The office assistant's reasoning, apart from its actors."""

@@ -1,0 +1,1 @@
+"""Categories of objects, from images."""

@@ -1,0 +1,1 @@
+"""Learning schedules and their reports."""

@@ -1,0 +1,1 @@
+"""Learning algorithms: arrays in, arrays out."""

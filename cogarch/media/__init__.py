@@ -1,0 +1,1 @@
+"""Reading photos, video and sound."""

@@ -1,0 +1,1 @@
+"""Pretrained networks: fetched once, then run offline."""

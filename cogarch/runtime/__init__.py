@@ -1,0 +1,1 @@
+"""Hosts actors: on Ray, or stepped in one process."""

@@ -1,0 +1,1 @@
+"""Attention, hands, outlines, features and tracking."""

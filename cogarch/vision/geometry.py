@@ -1,0 +1,39 @@
+"""Images, points and boxes. Coordinates are pixels, from the top left."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]  # height x width x BGR
+Mask = NDArray[np.bool_]
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]  # x0, y0, x1, y1
+
+
+def centre(box: Box) -> Point:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+
+
+def area(box: Box) -> float:
+    return max(box[2] - box[0], 0.0) * max(box[3] - box[1], 0.0)
+
+
+def contains(box: Box, point: Point) -> bool:
+    return box[0] <= point[0] <= box[2] and box[1] <= point[1] <= box[3]
+
+
+def intersection(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def iou(a: Box, b: Box) -> float:
+    shared = area(intersection(a, b))
+    return shared / (area(a) + area(b) - shared) if shared else 0.0
+
+
+def scaled(box: Box, factor: float) -> Box:
+    """The box in an image resized by `factor`."""
+    return box[0] * factor, box[1] * factor, box[2] * factor, box[3] * factor
+
+
+def bounds(image: Image) -> Box:
+    return 0.0, 0.0, float(image.shape[1]), float(image.shape[0])

@@ -1,0 +1,1 @@
+"""The scenarios that run by name."""
