@@ -1,0 +1,110 @@
+"""Photos as people have them, turned into upright BGR pixels."""
+
+import io
+import re
+from pathlib import Path
+from typing import IO, Any, cast
+
+import cv2
+import numpy as np
+import pi_heif
+import PIL.Image
+import PIL.ImageOps
+from numpy.typing import NDArray
+
+from cogarch.errors import CogarchError
+from cogarch.vision.geometry import Image
+
+MAX_PIXELS = 80_000_000
+FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")  # none starts a program
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".heic", ".heif", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif"}
+    | {".ppm", ".pgm"}
+)
+
+pi_heif.register_heif_opener()
+
+
+def read_image(source: str | Path | NDArray[Any]) -> Image:
+    """A photo file, whatever its extension says, or an array in OpenCV's channel order."""
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if not isinstance(source, str | Path):
+        raise CogarchError(f"an image is a path or a NumPy array in BGR order, not {type(source).__name__}")
+    try:
+        with Path(source).expanduser().open("rb") as file:
+            return _decode(file, str(source))
+    except OSError as error:
+        raise CogarchError(f"cannot open the image {source}: {error.strerror}") from error
+
+
+def decode_image(data: bytes) -> Image:
+    """The bytes of a photo file, such as a client's JPEG."""
+    return _decode(io.BytesIO(data), "the data sent")
+
+
+def list_photos(folder: str | Path) -> list[Path]:
+    """A folder's photos with 2.jpg before 10.jpg, without hidden files, other files or subfolders."""
+    try:
+        paths = list(Path(folder).expanduser().iterdir())
+    except OSError as error:
+        raise CogarchError(f"cannot open the folder {folder}: {error.strerror}") from error
+    photos = (p for p in paths if p.suffix.lower() in SUFFIXES and not p.name.startswith(".") and p.is_file())
+    return sorted(photos, key=natural_order)
+
+
+def natural_order(path: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", path.name.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+
+def _decode(file: IO[bytes], where: str) -> Image:
+    try:
+        photo = PIL.Image.open(file, formats=FORMATS)
+        _check_size(*photo.size, where)
+        PIL.ImageOps.exif_transpose(photo, in_place=True)
+        return _from_array(_pixels(photo))
+    except PIL.UnidentifiedImageError as error:
+        raise CogarchError(f"{where} is not an image; use one of {', '.join(FORMATS)}") from error
+    except PIL.Image.DecompressionBombError as error:
+        raise _too_large(where) from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise CogarchError(f"{where} is cut off or damaged ({error}); copy or save it again") from error
+
+
+def _pixels(photo: PIL.Image.Image) -> NDArray[Any]:
+    if photo.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+        return np.asarray(photo).clip(0, 65535).astype(np.uint16)
+    if photo.mode == "F":
+        raise ValueError("its floating-point pixels have no fixed range")
+    if photo.has_transparency_data:
+        return cv2.cvtColor(np.asarray(photo.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
+    return cv2.cvtColor(np.asarray(photo if photo.mode == "RGB" else photo.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def _from_array(array: NDArray[Any]) -> Image:
+    pixels = array[..., None] if array.ndim == 2 else array
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
+        raise CogarchError(f"an image has the shape (height, width, 1, 3 or 4 channels), not {array.shape}")
+    _check_size(pixels.shape[1], pixels.shape[0], "the array")
+    if pixels.dtype == np.uint16:
+        pixels = (pixels >> 8).astype(np.uint8)
+    if pixels.dtype != np.uint8:
+        raise CogarchError(
+            f"an image holds uint8 or uint16, not {array.dtype}; scale it to 0..255 and use .astype('uint8')"
+        )
+    if pixels.shape[2] == 1:
+        return np.repeat(pixels, 3, axis=2)
+    if pixels.shape[2] == 4:  # shown on white, as photo viewers do
+        ink = cv2.multiply(255 - pixels[..., :3], np.repeat(pixels[..., 3:], 3, axis=2), scale=1 / 255)
+        return cast(Image, 255 - ink)
+    return np.ascontiguousarray(pixels)
+
+
+def _check_size(width: int, height: int, where: str) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_large(f"{where} ({width}x{height})")
+
+
+def _too_large(where: str) -> CogarchError:
+    return CogarchError(f"{where} has more than {MAX_PIXELS // 10**6} megapixels; make it smaller")
