@@ -1,0 +1,28 @@
+"""The expected values come from transformers' Dinov2Model and timm's mobilenetv3_large_100."""
+
+import numpy as np
+import pytest
+
+from cogarch.models.dinov2 import Dinov2
+from cogarch.models.mobilenet import MobileNet
+
+
+@pytest.fixture
+def pattern():
+    y, x = np.mgrid[:112, :140]
+    channels = [x * 255 // 139, (np.hypot(x - 60, y - 50) < 35) * 200, (x // 20 + y // 20) % 2 * 150 + y // 2]
+    return np.stack(channels, -1).astype(np.uint8)
+
+
+def test_mobilenet_matches_its_publisher(pattern):
+    expected = [0.352, -0.342, 0.208, -0.144, -0.035, -0.19, -0.239, 0.468]
+    assert MobileNet()(pattern)[::160] == pytest.approx(expected, abs=1e-3)
+
+
+def test_dinov2_matches_its_publisher_up_to_quantisation(pattern):
+    whole, patches = Dinov2()(pattern)
+    expected_whole = [-3.575, 1.529, -4.884, 0.942, -1.415, 0.498, -0.746, -5.059, 2.068, 0.506]
+    expected_patch = [-2.377, 1.214, -4.742, 3.007, 2.014, 0.176, 0.684, -2.746, 1.828, -2.041]
+    assert patches.shape == (8, 10, 384)
+    assert np.corrcoef(whole[::39], expected_whole)[0, 1] > 0.95
+    assert np.corrcoef(patches[3, 4, ::39], expected_patch)[0, 1] > 0.95
