@@ -1,0 +1,113 @@
+"""Reading a memory."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from cogarch.errors import CogarchError
+from cogarch.memory.database import Database
+from cogarch.memory.derived import Checkpoints, Features
+from cogarch.memory.names import name_key
+from cogarch.memory.records import Catalogue, KnownObject, Lesson, StoredView
+from cogarch.memory.sightings import Sightings
+from cogarch.vision.view import View
+
+Who = str | int  # an object's name or id
+
+
+class Contents:
+    def __init__(self, folder: str | PathLike[str] | None = None) -> None:
+        """The memory in `folder`, which is made if need be. With None, it lasts as long as this object."""
+        self.folder = None if folder is None else Path(folder).expanduser()
+        self._db = Database(self.folder)
+        self.features = Features(self._db)
+        self.checkpoints = Checkpoints(self._db)
+        self.sightings = Sightings(self._db)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @property
+    def revision(self) -> int:
+        """Rises with each change to what was taught, in any process."""
+        return int(self._db.value("SELECT revision FROM state"))
+
+    def catalogue(self) -> Catalogue:
+        with self._db.transaction(write=False):
+            rows = self._db.rows("SELECT id, name FROM objects WHERE hidden_by IS NULL ORDER BY id")
+            objects = {id_: KnownObject(id_, name, [], [], {}) for id_, name in rows}
+            for lesson in self.lessons():
+                known = objects[lesson.object_id]
+                known.view_ids.extend(lesson.view_ids)
+                known.labels.update(lesson.labels)
+                if lesson.origin == "self-taught":
+                    known.self_taught.extend(lesson.view_ids)
+            scenes = self._db.rows("SELECT id FROM views WHERE lesson_id IS NULL ORDER BY id")
+            categories = dict(self._db.rows("SELECT name, group_name FROM categories ORDER BY rowid"))
+            groups = self._db.rows("SELECT name, is_exclusive FROM category_groups ORDER BY rowid")
+            return Catalogue(
+                self.revision,
+                list(objects.values()),
+                [id_ for (id_,) in scenes],
+                categories,
+                {name: bool(exclusive) for name, exclusive in groups},
+            )
+
+    def lessons(self) -> list[Lesson]:
+        """In the order in which they were given."""
+        with self._db.transaction(write=False):
+            views = self._db.rows("SELECT lesson_id, id FROM views WHERE hidden_by IS NULL ORDER BY id")
+            lessons = self._db.rows(
+                """SELECT lessons.id, object_id, time, origin, labels FROM lessons
+                JOIN objects ON objects.id = object_id WHERE hidden_by IS NULL ORDER BY lessons.id"""
+            )
+        view_ids = defaultdict(list)
+        for lesson_id, view_id in views:
+            view_ids[lesson_id].append(view_id)
+        return [
+            Lesson(id_, object_id, time, origin, view_ids[id_], json.loads(labels))
+            for id_, object_id, time, origin, labels in lessons
+        ]
+
+    def views(self, ids: Iterable[int]) -> list[StoredView]:
+        """Views and background scenes, in the order asked for. Any that has gone meanwhile is left out."""
+        sql = """SELECT views.id, object_id, views.time, coalesce(origin, 'scene'), jpeg, box, mask_png
+            FROM views JOIN pictures ON view_id = views.id
+            LEFT JOIN lessons ON lessons.id = lesson_id LEFT JOIN objects ON objects.id = object_id
+            WHERE views.id = ? AND views.hidden_by IS NULL AND objects.hidden_by IS NULL"""
+        with self._db.transaction(write=False):
+            rows = [row for id_ in ids for row in self._db.rows(sql, id_)]
+        return [
+            StoredView(id_, object_id, time, origin, View(jpeg, tuple(json.loads(box)), mask))
+            for id_, object_id, time, origin, jpeg, box, mask in rows
+        ]
+
+    def object_id(self, who: Who) -> int:
+        """The id of a known object. Any other is an error, which suggests a name."""
+        found = self._find(who)
+        if found is not None:
+            return found
+        close = get_close_matches(str(who), self.catalogue().names, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else "`cogarch memory list` shows what is known"
+        raise CogarchError(f"there is no object {who!r} in the memory; {hint}")
+
+    def _find(self, who: Who) -> int | None:
+        column, key = ("id", who) if isinstance(who, int) else ("name_key", name_key(who))
+        found: int | None = self._db.value(
+            f"SELECT id FROM objects WHERE {column} = ? AND hidden_by IS NULL", key
+        )
+        return found
+
+    def _name(self, object_id: int) -> str | None:
+        name: str | None = self._db.value("SELECT name FROM objects WHERE id = ?", object_id)
+        return name

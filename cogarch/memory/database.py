@@ -1,0 +1,162 @@
+"""The SQLite file: its format version, its transactions, and removing what was deleted from the disk."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from cogarch.errors import CogarchError
+
+FILE_NAME = "memory.sqlite"
+APPLICATION_ID = int.from_bytes(b"cogm")
+MIGRATIONS = ["version_1.sql"]  # script n takes format n - 1 to n; a released one never changes
+FORMAT_VERSION = len(MIGRATIONS)
+WRITER_PATIENCE_MS = 20_000
+SCRUB_PATIENCE_MS = 1_000
+
+ADVICE = {
+    sqlite3.SQLITE_FULL: "free some disk space and try again; nothing was changed",
+    sqlite3.SQLITE_IOERR: "check that the disk has space and works; nothing was changed",
+    sqlite3.SQLITE_BUSY: "another program is writing to it; try again when that has finished",
+    sqlite3.SQLITE_READONLY: "check that you may write to the folder",
+    sqlite3.SQLITE_CANTOPEN: "check that you may read and write the folder",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup, or name another folder",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup, or name another folder",
+}
+
+
+def default_folder() -> Path:
+    return user_data_path("cogarch") / "memory"
+
+
+class Database:
+    """One connection, which threads take in turn. Other processes read at any time, and write in turn."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path = ":memory:" if folder is None else _private_file(folder)
+        self._lock = threading.RLock()
+        with self._explained():
+            self._connection = sqlite3.connect(
+                self._path, WRITER_PATIENCE_MS / 1000, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self, write: bool = True) -> Iterator[None]:
+        """All or nothing, and on the disk at the end. An inner one is part of the outer."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self.rows("COMMIT")
+            finally:
+                self._connection.rollback()
+            if write:
+                self.scrub()
+
+    def erase(self, sql: str, *values: Any) -> None:
+        """Delete rows, and once that is committed, their bytes."""
+        if self.rows(f"{sql} RETURNING 1", *values):
+            self.rows("UPDATE state SET scrub_due = scrub_due + 1")
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which holds pages as they were before an erasure.
+
+        A long reader or a full disk can prevent that. The debt is on record, so the next call pays it.
+        """
+        with self._lock:
+            if not (due := self.value("SELECT scrub_due FROM state")):
+                return
+            self.rows(f"PRAGMA busy_timeout = {SCRUB_PATIENCE_MS}")
+            try:
+                if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                    self.rows("UPDATE state SET scrub_due = 0 WHERE scrub_due = ?", due)
+            except CogarchError:
+                pass  # the change itself is committed, and must not be reported as failed
+            finally:
+                self.rows(f"PRAGMA busy_timeout = {WRITER_PATIENCE_MS}")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _prepare(self) -> None:
+        outdated = self._version() < FORMAT_VERSION
+        for setting in (
+            "synchronous = FULL",
+            "secure_delete = ON",
+            "foreign_keys = ON",
+            "temp_store = MEMORY",
+        ):
+            self.rows(f"PRAGMA {setting}")
+        if outdated:
+            self._migrate()
+        self.scrub()
+
+    def _version(self) -> int:
+        with self.transaction(write=False):
+            version: int = self.value("PRAGMA user_version")
+            ours = self.value("PRAGMA application_id") == APPLICATION_ID
+            if not ours and self.value("SELECT count(*) FROM sqlite_master"):
+                raise CogarchError(f"{self._path} is not a cogarch memory; name another folder")
+        if version > FORMAT_VERSION:
+            raise CogarchError(
+                f"the memory {self._path} has format {version}, and this cogarch reads up to "
+                f"{FORMAT_VERSION}; upgrade cogarch. The memory was not touched."
+            )
+        return version
+
+    def _migrate(self) -> None:
+        self.rows("PRAGMA page_size = 4096")  # the length of the tables' padding
+        self.rows("PRAGMA journal_mode = WAL")
+        with self.transaction():
+            for script in MIGRATIONS[self._version() :]:  # asked again: another process may have been first
+                for statement in files(__package__).joinpath(script).read_text().split(";\n"):
+                    self.rows(statement)
+            self.rows(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            advice = ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if advice is None:
+                raise
+            raise CogarchError(f"cannot use the memory {self._path} ({error}): {advice}") from error
+
+
+def _private_file(folder: Path) -> Path:
+    """SQLite gives its side files the permissions of the main one."""
+    path = folder / FILE_NAME
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(0o600)
+    except OSError as error:
+        raise CogarchError(
+            f"cannot keep a memory in {folder} ({error.strerror}); name another folder"
+        ) from error
+    return path

@@ -1,0 +1,90 @@
+"""What a memory returns. Each is a plain struct that can go on the blackboard. Times are Unix time."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from cogarch.memory.names import name_key
+from cogarch.vision.geometry import Box
+from cogarch.vision.view import View
+
+Origin = Literal["taught", "self-taught"]
+Kind = Literal[
+    "teach",
+    "self_teach",
+    "correct",
+    "rename",
+    "forget",
+    "delete_view",
+    "undo_self_taught",
+    "declare",
+    "merge",
+]
+
+
+class KnownObject(msgspec.Struct, frozen=True):
+    id: int
+    name: str | None  # None: only its categories were taught
+    view_ids: list[int]  # oldest first
+    self_taught: list[int]  # those of `view_ids` that no person gave
+    labels: dict[str, bool]  # the tutor's latest word on each category
+
+
+class Catalogue(msgspec.Struct, frozen=True):
+    """All that is known, without pictures. Ids are never reused, so a learner can tell what it lacks."""
+
+    revision: int
+    objects: list[KnownObject]
+    scene_ids: list[int]
+    categories: dict[str, str | None]  # each declared category's group
+    groups: dict[str, bool]  # whether each group's categories exclude each other
+
+    @property
+    def names(self) -> list[str]:
+        return [known.name for known in self.objects if known.name is not None]
+
+    def named(self, name: str) -> KnownObject | None:
+        key = name_key(name)
+        return next((known for known in self.objects if known.name and name_key(known.name) == key), None)
+
+
+class Lesson(msgspec.Struct, frozen=True):
+    """What one act of teaching gave."""
+
+    id: int
+    object_id: int
+    time: float
+    origin: Origin
+    view_ids: list[int]
+    labels: dict[str, bool]
+
+
+class StoredView(msgspec.Struct, frozen=True):
+    id: int
+    object_id: int | None  # None for a background scene
+    time: float
+    origin: Origin | Literal["scene"]
+    view: View
+
+
+class Change(msgspec.Struct, frozen=True):
+    """What a request did. `undo` returns the change that it took back, with `undone` set."""
+
+    kind: Kind
+    revision: int = 0
+    object_id: int | None = None
+    name: str | None = None
+    previous_name: str | None = None  # of a rename or a correction
+    view_ids: list[int] = []
+    new: bool = False  # the object was not known before
+    undone: bool = False
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    object_id: int
+    time: float
+    camera: str
+    box: Box
+    jpeg: bytes
+    pose: Any = None  # the camera's, and a client's anchor: any MessagePack value, returned as it came
+    anchor: Any = None
