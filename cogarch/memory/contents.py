@@ -94,14 +94,15 @@ class Contents:
 
     def object_id(self, who: Who) -> int:
         """The id of a known object. Any other is an error, which suggests a name."""
-        found = self._find(who)
+        found = self.find(who)
         if found is not None:
             return found
         close = get_close_matches(str(who), self.catalogue().names, n=1)
         hint = f"did you mean {close[0]!r}?" if close else "`cogarch memory list` shows what is known"
         raise CogarchError(f"there is no object {who!r} in the memory; {hint}")
 
-    def _find(self, who: Who) -> int | None:
+    def find(self, who: Who) -> int | None:
+        """The id of a known object, or None."""
         column, key = ("id", who) if isinstance(who, int) else ("name_key", name_key(who))
         found: int | None = self._db.value(
             f"SELECT id FROM objects WHERE {column} = ? AND hidden_by IS NULL", key

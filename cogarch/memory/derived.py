@@ -29,7 +29,8 @@ class Features:
         with self._db.transaction():
             for view_id, arrays in features.items():
                 self._db.rows(
-                    "REPLACE INTO features (view_id, version, arrays) SELECT id, ?, ? FROM views WHERE id = ?",
+                    """REPLACE INTO features (view_id, version, arrays)
+                    SELECT id, ?, ? FROM views WHERE id = ?""",
                     *(version, pack(dict(arrays)), view_id),
                 )
                 self._db.rows(

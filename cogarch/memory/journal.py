@@ -58,7 +58,10 @@ class Journal:
         return change_id
 
     def last_lesson(self) -> int | None:
-        lesson_id: int | None = self._db.value("SELECT max(lesson_id) FROM changes WHERE kind = 'teach'")
+        lesson_id: int | None = self._db.value(
+            """SELECT max(lesson_id) FROM changes JOIN views USING (lesson_id)
+            WHERE kind = 'teach'"""
+        )
         return lesson_id
 
     def close(self, change_id: int | None = None) -> None:

@@ -5,8 +5,10 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
+from pathlib import Path
 
 from cogarch.errors import CogarchError
+from cogarch.memory import archive
 from cogarch.memory.contents import Contents, Who
 from cogarch.memory.journal import EntryId, Journal
 from cogarch.memory.names import clean_name, name_key
@@ -62,7 +64,7 @@ class Memory(Contents):
     def self_teach(
         self, who: Who, views: Sequence[View], *, entry_id: EntryId = None, now: float | None = None
     ) -> Change:
-        """Add views that no person gave to a known object. Only the newest are kept. `undo` passes them over."""
+        """Add views that no person gave. Only the newest are kept, and `undo` passes them over."""
 
         def apply() -> Change:
             object_id = self.object_id(who)
@@ -95,12 +97,12 @@ class Memory(Contents):
         return self._journal.once(entry_id, "undo_self_taught", apply)
 
     def correct(self, name: str, *, entry_id: EntryId = None) -> Change:
-        """Move the last lesson to another name. An object that had no other lesson goes."""
+        """Move the last lesson that had views to another name. An object that had no other lesson goes."""
 
         def apply() -> Change:
             last = self._journal.last_lesson()
             lesson = next((lesson for lesson in self.lessons() if lesson.id == last), None)
-            if lesson is None or not (lesson.view_ids or self._find(name)):
+            if lesson is None or not lesson.view_ids:
                 raise CogarchError("there is no recent lesson to correct; rename the object instead")
             object_id, new = self._find_or_add(name)
             self._db.rows("UPDATE lessons SET object_id = ? WHERE id = ?", object_id, lesson.id)
@@ -115,7 +117,7 @@ class Memory(Contents):
     def rename(self, who: Who, name: str, *, entry_id: EntryId = None) -> Change:
         def apply() -> Change:
             object_id = self.object_id(who)
-            if self._find(clean_name(name)) not in (None, object_id):
+            if self.find(clean_name(name)) not in (None, object_id):
                 raise CogarchError(f"another object is called {name!r}; forget or rename that one first")
             change = Change("rename", 0, object_id, clean_name(name), self._name(object_id))
             self._journal.set_name(object_id, change.name)
@@ -127,7 +129,7 @@ class Memory(Contents):
     def forget(
         self, who: Who, *, undoable: bool = False, entry_id: EntryId = None, now: float | None = None
     ) -> Change:
-        """The object is unknown at once. Its pictures are erased now or, if `undoable`, by `erase_expired`."""
+        """It is unknown at once. Its pictures are erased now or, if `undoable`, by `erase_expired`."""
 
         def apply() -> Change:
             object_id = self.object_id(who)
@@ -201,6 +203,19 @@ class Memory(Contents):
 
         return self._journal.once(entry_id, "declare", apply)
 
+    def export(self, path: Path, progress: archive.Progress = iter) -> None:
+        archive.export(self, path, progress)
+
+    def merge(self, path: Path, progress: archive.Progress = iter, *, entry_id: EntryId = None) -> Change:
+        """Add what an exported memory has and this one lacks. It cannot be undone."""
+
+        def apply() -> Change:
+            view_ids = archive.merge(self, path, progress)
+            self._journal.close()
+            return Change("merge", view_ids=view_ids)
+
+        return self._journal.once(entry_id, "merge", apply)
+
     def add_scene(self, scene: View, *, now: float | None = None) -> int:
         """Keep a picture of untaught surroundings, in place of the oldest. The revision stays as it is."""
         with self._db.transaction():
@@ -213,7 +228,7 @@ class Memory(Contents):
             return scene_id
 
     def _find_or_add(self, who: Who | None) -> tuple[int, bool]:
-        if who is not None and (isinstance(who, int) or self._find(who)):
+        if who is not None and (isinstance(who, int) or self.find(who)):
             return self.object_id(who), False
         names = (None, None) if who is None else (clean_name(who), name_key(who))
         return self._db.value("INSERT INTO objects (name, name_key) VALUES (?, ?) RETURNING id", *names), True

@@ -1,0 +1,228 @@
+"""A memory as one ZIP file: `memory.json` and the pictures. It is read in place, and never unpacked."""
+
+import hashlib
+import io
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import msgspec
+import PIL.Image
+
+from cogarch.errors import CogarchError
+from cogarch.memory.contents import Contents
+from cogarch.memory.records import Origin
+from cogarch.vision.geometry import Box, area, intersection
+from cogarch.vision.view import LONGEST_SIDE, View
+
+if TYPE_CHECKING:
+    from cogarch.memory.memory import Memory
+
+FORMAT = 1
+INDEX = "memory.json"
+LARGEST_INDEX = 64 << 20
+LARGEST_PICTURE = 4 << 20
+LARGEST_CONTENT = 16 << 30
+MOST_VIEWS = 200_000
+
+Progress = Callable[[list[Any]], Iterable[Any]]  # wraps a loop, as tqdm does
+
+
+class _View(msgspec.Struct):
+    picture: str
+    box: Box
+    mask: str | None = None
+
+
+class _Lesson(msgspec.Struct):
+    time: Annotated[float, msgspec.Meta(ge=0, le=1e11)]
+    origin: Origin
+    views: list[_View]
+    labels: dict[str, bool] = {}
+
+
+class _Object(msgspec.Struct):
+    name: str | None
+    lessons: list[_Lesson]
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Index(_Version):
+    objects: list[_Object]
+    scenes: list[_View] = []
+    categories: dict[str, str | None] = {}
+    groups: dict[str, bool] = {}
+
+
+def export(memory: Contents, path: Path, progress: Progress = iter) -> None:
+    """Write all that was taught. The file appears only once it is whole, and only its owner can read it."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, "draft")
+            draft.touch(0o600)
+            with ZipFile(draft, "w") as archive:
+                archive.writestr(INDEX, msgspec.json.encode(_write(memory, archive, progress)), ZIP_DEFLATED)
+            draft.replace(path)
+    except OSError as error:
+        raise CogarchError(f"cannot write {path} ({error.strerror}); name another file") from error
+
+
+def merge(memory: "Memory", path: Path, progress: Progress) -> list[int]:
+    """Teach `memory` what it lacks of an archive, and return the ids of the new views."""
+    with _opened(path) as archive:
+        index = _read_index(archive)
+        _check_size(archive, index, memory.folder)
+        known = memory.catalogue()
+        for group, exclusive in index.groups.items():
+            memory.declare([], group, None if group in known.groups else exclusive)
+        for category, its_group in index.categories.items():
+            memory.declare([category], known.categories.get(category) or its_group)
+        scenes = {stored.view for stored in memory.views(known.scene_ids)}
+        for scene in (_read_view(archive, scene) for scene in index.scenes):
+            if scene not in scenes:
+                memory.add_scene(scene)
+        merger = _Merger(memory, archive)
+        return [view_id for arriving in progress(index.objects) for view_id in merger.add(arriving)]
+
+
+class _Merger:
+    """Named objects are matched by name, and nameless ones by a view in common."""
+
+    def __init__(self, memory: "Memory", archive: ZipFile) -> None:
+        self._memory, self._archive = memory, archive
+        objects = memory.catalogue().objects
+        self._labels = {known.id: known.labels for known in objects}
+        self._owners: dict[bytes, set[int]] = {}
+        for known in objects:
+            for stored in memory.views(known.view_ids):
+                self._owners.setdefault(_fingerprint(stored.view), set()).add(known.id)
+
+    def add(self, arriving: _Object) -> Iterator[int]:
+        object_id = self._match(arriving)
+        settled = self._labels.get(object_id or 0, {})  # where the two disagree, this memory is right
+        labels: dict[str, bool] = {}
+        for lesson in sorted(arriving.lessons, key=lambda lesson: lesson.origin != "taught"):
+            views = [view for view in self._views(lesson) if object_id not in self._owners_of(view)]
+            labels |= {
+                category: value for category, value in lesson.labels.items() if category not in settled
+            }
+            if lesson.origin == "self-taught":
+                if views and object_id:
+                    yield from self._memory.self_teach(object_id, views, now=lesson.time).view_ids
+            elif views or (labels and object_id):
+                change = self._memory.teach(object_id or arriving.name, views, labels, now=lesson.time)
+                object_id, labels = change.object_id, {}
+                yield from change.view_ids
+
+    def _match(self, arriving: _Object) -> int | None:
+        if arriving.name is not None:
+            return self._memory.find(arriving.name)
+        views = (view for lesson in arriving.lessons for view in self._views(lesson))
+        return next((owner for view in views for owner in sorted(self._owners_of(view))), None)
+
+    def _views(self, lesson: _Lesson) -> Iterator[View]:
+        return (_read_view(self._archive, view) for view in lesson.views)
+
+    def _owners_of(self, view: View) -> set[int]:
+        return self._owners.get(_fingerprint(view), set())
+
+
+def _fingerprint(view: View) -> bytes:
+    return hashlib.sha256(view.jpeg + repr(view.box).encode()).digest()
+
+
+def _write(memory: Contents, archive: ZipFile, progress: Progress) -> _Index:
+    def written(view_ids: list[int]) -> list[_View]:
+        views = []
+        for stored in memory.views(view_ids):
+            view = _View(f"views/{stored.id}.jpg", stored.view.box)
+            archive.writestr(view.picture, stored.view.jpeg)
+            if stored.view.mask_png is not None:
+                view.mask = f"views/{stored.id}-mask.png"
+                archive.writestr(view.mask, stored.view.mask_png)
+            views.append(view)
+        return views
+
+    catalogue = memory.catalogue()
+    objects = {known.id: _Object(known.name, []) for known in catalogue.objects}
+    for lesson in progress([lesson for lesson in memory.lessons() if lesson.object_id in objects]):
+        views = written(lesson.view_ids)
+        objects[lesson.object_id].lessons.append(_Lesson(lesson.time, lesson.origin, views, lesson.labels))
+    scenes = written(catalogue.scene_ids)
+    return _Index(FORMAT, list(objects.values()), scenes, catalogue.categories, catalogue.groups)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    damage = (BadZipFile, EOFError, KeyError, ValueError, RuntimeError, zlib.error, msgspec.DecodeError)
+    try:
+        with ZipFile(path) as archive:
+            yield archive
+    except (*damage, PIL.Image.DecompressionBombError) as error:
+        raise CogarchError(
+            f"{path} is not a sound memory archive ({error}); export it again. Nothing was imported."
+        ) from error
+    except (OSError, CogarchError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise CogarchError(f"cannot import {path}: {reason}. Nothing was imported.") from error
+
+
+def _read(archive: ZipFile, name: str, limit: int) -> bytes:
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others cannot be unpacked a bit at a time
+        raise ValueError(f"{name!r} is neither stored nor deflated")
+    if entry.file_size > limit:
+        raise CogarchError(f"{name!r} is over the limit of {limit >> 20} MiB")
+    with archive.open(entry) as file:
+        return file.read(limit)
+
+
+def _read_index(archive: ZipFile) -> _Index:
+    text = _read(archive, INDEX, LARGEST_INDEX)
+    if (version := msgspec.json.decode(text, type=_Version).format) > FORMAT:
+        raise CogarchError(f"it has format {version}, and this cogarch reads up to {FORMAT}; upgrade cogarch")
+    return msgspec.json.decode(text, type=_Index)
+
+
+def _check_size(archive: ZipFile, index: _Index, folder: Path | None) -> None:
+    lessons = [lesson for arriving in index.objects for lesson in arriving.lessons]
+    views = index.scenes + [view for lesson in lessons for view in lesson.views]
+    if max(len(views), len(lessons), len(index.categories), len(index.groups)) > MOST_VIEWS:
+        raise CogarchError(f"it has over {MOST_VIEWS:,} views, lessons or categories, which is the limit")
+    size = sum(
+        archive.getinfo(name).file_size for view in views for name in (view.picture, view.mask) if name
+    )
+    if size > LARGEST_CONTENT:
+        raise CogarchError(f"its pictures are over the limit of {LARGEST_CONTENT >> 30} GiB")
+    if folder and 2 * size > shutil.disk_usage(folder).free:  # they pass through the write-ahead log
+        raise CogarchError(f"that needs {2 * size >> 20} MiB free in {folder}")
+
+
+def _read_view(archive: ZipFile, view: _View) -> View:
+    jpeg, size = _read_picture(archive, view.picture, "JPEG")
+    mask, mask_size = _read_picture(archive, view.mask, "PNG") if view.mask else (None, size)
+    if mask_size != size or not area(intersection(view.box, (0, 0, *size))):
+        raise ValueError(f"the box or mask of {view.picture!r} does not fit it")
+    return View(jpeg, view.box, mask)
+
+
+def _read_picture(archive: ZipFile, name: str, kind: str) -> tuple[bytes, tuple[int, int]]:
+    data = _read(archive, name, LARGEST_PICTURE)
+    try:
+        with PIL.Image.open(io.BytesIO(data), formats=[kind]) as picture:
+            size = picture.size
+            if max(size) > LONGEST_SIDE:
+                raise ValueError(f"{name!r} is over {LONGEST_SIDE} pixels long")
+            picture.draft("L", (1, 1))  # damage shows in a small copy too
+            picture.load()
+    except OSError as error:
+        raise ValueError(f"{name!r} is not a whole {kind} picture") from error
+    return data, size
