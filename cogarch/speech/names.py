@@ -1,0 +1,86 @@
+"""Which known name was meant by the one that was heard or typed."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SAME_WORD = {"color": "colour", "gray": "grey", "&": "and"} | {w: str(n) for n, w in enumerate(_NUMBERS)}
+_PLURALS = (
+    (r"(?<=[^aeiou])y$", "ies"),
+    (r"fe?$", "ves"),
+    (r"mouse$", "mice"),
+    (r"(?<!glas)(s|x|z|ch|sh|o)$", r"\1es"),  # glasses are not several of a glass
+    (r"(?<=[a-z][a-rt-z])$", "s"),
+)
+_SAME_SOUND = (
+    ("ph", "f"),
+    (r"\bwho", "ho"),
+    (r"\b(k(?=n)|w(?=r))", ""),
+    ("c(?=[eiy])|z", "s"),
+    ("c(?!h)|q", "k"),
+    ("x", "ks"),
+    (r"(?<=[^\Waeiou])re\b", "er"),
+    (r"(ey|ie|y)\b", "i"),
+    (" ", ""),
+    (r"([b-df-hj-np-tv-z])\1", r"\1"),
+)
+_TELLING_CONSONANTS = 5  # with fewer, vowels alone tell words apart: pen, pin and pan
+
+
+def match_name(heard: str, known: Iterable[str], *, strict: bool = False) -> str | None:
+    """The one known name that `heard` means, or None if there is none or several fit equally.
+
+    Case, accents, spacing and plurals never matter. Unless `strict`, as forgetting must be, "cup" also
+    means the only "red cup", and "mastered" means "mustard".
+    """
+    names = set(known)
+    tests: list[Callable[[str, str], bool]] = [str.__eq__, _same_but_case, _same_letters, same_words]
+    for test in tests if strict else [*tests, _is_end_of, _sounds_like]:
+        if found := [name for name in names if test(heard, name)]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def same_words(a: str, b: str) -> bool:
+    """Whether two names differ only in case, accents, spacing or number."""
+    a, b = sorted(("".join(_words(a)), "".join(_words(b))), key=len)
+    if not a or a[0] != b[0]:
+        return False
+    return a == b or any(re.sub(*rule, x) == y for rule in _PLURALS for x, y in ((a, b), (b, a)))
+
+
+def _words(name: str) -> list[str]:
+    plain = re.sub("[\u0300-\u036f\ufe0f'’]", "", unicodedata.normalize("NFKD", name.casefold()))
+    return [_SAME_WORD.get(word, word) for word in re.sub(r"(?<=\w)[-_](?=\w)", " ", plain).split()]
+
+
+def _same_but_case(a: str, b: str) -> bool:
+    return unicodedata.normalize("NFC", a.casefold()) == unicodedata.normalize("NFC", b.casefold())
+
+
+def _same_letters(a: str, b: str) -> bool:
+    return "".join(_words(a)) == "".join(_words(b)) != ""
+
+
+def _is_end_of(heard: str, name: str) -> bool:
+    words = _words(name)
+    return any(same_words(heard, " ".join(words[start:])) for start in range(1, len(words)))
+
+
+def _sounds_like(heard: str, name: str) -> bool:
+    a, b = _sound(heard), _sound(name)
+    outline = _outline(a)
+    return a == b != "" or (outline == _outline(b) and len(outline.replace("a", "")) >= _TELLING_CONSONANTS)
+
+
+def _sound(name: str) -> str:
+    sound = " ".join(_words(name))
+    for spelling, same in _SAME_SOUND:
+        sound = re.sub(spelling, same, sound)
+    return sound
+
+
+def _outline(sound: str) -> str:
+    """Consonants, and where the vowels are. The last letter stays: "drive a" is not "drive e"."""
+    return re.sub("[aeiouy]+(?=.)", "a", re.sub("ed$", "d", sound))

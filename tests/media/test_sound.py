@@ -1,0 +1,96 @@
+import sys
+from importlib.machinery import ModuleSpec
+from itertools import islice
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from cogarch.errors import CogarchError
+from cogarch.media.sound import RATE, read_sound, record
+from tests.media.recordings import film, tone
+
+
+def assert_is_the_tone(chunks, seconds=1):
+    samples = np.concatenate([chunk.samples for chunk in chunks])
+    assert samples.dtype == np.int16
+    assert len(samples) / RATE == pytest.approx(seconds, abs=0.1)
+    assert np.abs(np.fft.rfft(samples, RATE)).argmax() == 440
+    assert samples[4000:12000].std() == pytest.approx(16384 / 2**0.5, rel=0.1)
+    assert np.diff([chunk.time for chunk in chunks]) == pytest.approx(0.032, abs=0.032)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "layout"),
+    [
+        ("a.wav", "pcm_u8", 8000, "mono"),
+        ("a.WAV", "pcm_s24le", 96_000, "stereo"),
+        ("a.wav", "pcm_f32le", 16_000, "mono"),
+        ("голос 1.flac", "flac", 22_050, "stereo"),
+        ("a.mp3", "mp3", 44_100, "stereo"),
+        ("a.m4a", "aac", 48_000, "mono"),
+        ("a.ogg", "libopus", 48_000, "stereo"),
+    ],
+)
+def test_every_format_gives_16_khz_mono(tmp_path, name, codec, rate, layout):
+    chunks = list(read_sound(tone(tmp_path / name, codec, rate, layout)))
+    assert_is_the_tone(chunks)
+    assert chunks[0].time == pytest.approx(0, abs=0.01)
+
+
+def test_a_sound_track_is_on_the_clock_of_its_pictures(tmp_path):
+    chunks = list(read_sound(film(tmp_path / "clip.mp4", [0, 1, 2], sound_at=0.5)))
+    assert_is_the_tone(chunks)
+    assert chunks[0].time == pytest.approx(0.5, abs=0.04)
+
+
+def test_the_rate_may_change_midway(tmp_path):
+    first, second = (
+        tone(tmp_path / "a.aac", "aac", 44_100, "stereo"),
+        tone(tmp_path / "b.aac", "aac", 32_000, "mono"),
+    )
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    assert_is_the_tone(list(read_sound(first)), seconds=2.05)
+
+
+def test_what_has_no_sound_is_named(tmp_path):
+    with pytest.raises(CogarchError, match=r"mute\.mp4 has no sound track"):
+        list(read_sound(film(tmp_path / "mute.mp4", [0])))
+    (tmp_path / "text.wav").write_text("hello")
+    with pytest.raises(CogarchError, match=r"text\.wav: it is not video or sound"):
+        list(read_sound(tmp_path / "text.wav"))
+
+
+@pytest.fixture
+def device(monkeypatch):
+    """PyAudio with one 48 kHz microphone, which hears the tone."""
+    pyaudio = Mock(__spec__=ModuleSpec("pyaudio", None), __version__="0.2.14")
+    pyaudio.get_sample_size.return_value = 2
+    audio = pyaudio.PyAudio.return_value
+    audio.get_device_count.return_value = 1
+    audio.get_default_input_device_info.return_value = {"defaultSampleRate": 48_000.0}
+    wave = (16384 * np.sin(2 * np.pi * 440 * np.arange(1024 * 50) / 48_000)).astype(np.int16)
+    audio.open.return_value.read.side_effect = [part.tobytes() for part in wave.reshape(50, -1)]
+    monkeypatch.setitem(sys.modules, "pyaudio", pyaudio)
+    return audio
+
+
+def test_a_microphone_is_resampled_and_closed(device):
+    sound = record()
+    assert_is_the_tone(list(islice(sound, 31)))
+    sound.close()
+    device.open.return_value.close.assert_called_once()
+
+
+def test_an_absent_or_busy_microphone_is_named(device):
+    with pytest.raises(CogarchError, match="microphone 3: it is absent, busy"):
+        next(record(3))
+    device.open.side_effect = OSError("Device unavailable")
+    with pytest.raises(CogarchError, match="the default microphone: it is absent, busy"):
+        next(record())
+
+
+def test_without_pyaudio_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyaudio", None)
+    with pytest.raises(CogarchError, match=r"cogarch\[microphone\]"):
+        next(record())
