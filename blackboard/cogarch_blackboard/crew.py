@@ -1,0 +1,219 @@
+"""The actors' side of the server: who gets which entry, and what happens to work that was not finished."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from cogarch_blackboard import work
+from cogarch_blackboard.backlog import Backlog
+from cogarch_blackboard.entry import Packed, matches
+from cogarch_blackboard.errors import AnswerError
+from cogarch_blackboard.protocol import Reply
+from cogarch_blackboard.work import Interest, Role, Route
+
+if TYPE_CHECKING:
+    from cogarch_blackboard.hub import Hub
+
+WINDOW = 256  # entries sent ahead to an actor that has no replicas to share with
+MOST_TRIES = 3
+
+Seat = tuple[str, int | None]  # an actor and a replica; None is for what its replicas share
+
+log = logging.getLogger("cogarch")
+
+
+@dataclass
+class Member:
+    """One process in a role. When it dies, another takes its seat."""
+
+    role: Role
+    heard: float
+    peer: Hashable = None
+    ready: work.Ready | None = None
+    report: work.Report | None = None
+    active: bool = False
+    started: bool = False  # its `start` has returned
+    asked_to_settle: int = 0
+    settled: work.Settled | None = None
+    unfinished: dict[str, tuple[Backlog, Packed]] = field(default_factory=dict)
+    held: set[str] = field(default_factory=set)  # unfinished, but merely waiting in a join
+    retrying: str | None = None
+    fed: int = 0
+
+    @property
+    def busy(self) -> int:
+        return len(self.unfinished) - len(self.held)
+
+
+class Crew:
+    def __init__(self, hub: "Hub") -> None:
+        self._hub = hub
+        self.members: dict[str, Member] = {}
+        self.backlogs: defaultdict[Seat, Backlog] = defaultdict(Backlog)
+        self.states: dict[Seat, bytes] = {}
+        self._roles: dict[str, Role] = {}  # outlive members, so nothing is missed during a restart
+        self._readers: dict[str, list[tuple[Seat, bool]]] = {}
+        self._tries: Counter[tuple[str, str]] = Counter()
+        self._wanted: frozenset[str] = frozenset()
+        self._gateways: dict[str, tuple[Hashable, str]] = {}
+
+    def enrol(self, name: str, role: Role) -> None:
+        self.members[name] = Member(role, self._hub.clock())
+        if role.actor not in self._roles:
+            self._cast(role)
+
+    def activate(self, names: list[str], started: float) -> None:
+        """Let members that are ready begin. Writers learn of their inboxes before anybody is told to go."""
+        members = [self.members[name] for name in names]
+        for member in members:
+            member.active = True
+            self._cast(member.role)
+        self.announce()
+        for member in members:
+            role = member.role
+            initial = [e for i in role.interests if i.initial for e in self._hub.store.present(i.key)]
+            state = self.states.get((role.actor, role.replica))
+            self._hub.send(member.peer, work.Go(started, initial, state))
+        for actor in {member.role.actor for member in members}:
+            self._feed(actor)
+
+    def tell(self, name: str, order: work.Order) -> None:
+        member = self.members[name]
+        if isinstance(order, work.Stop):
+            member.active = False
+        if member.peer is not None:
+            self._hub.send(member.peer, order)
+
+    def dismiss(self, name: str) -> None:
+        """Forget a member that has stopped or died. Its unfinished work is delivered again."""
+        member = self.members.pop(name)
+        actor = member.role.actor
+        for backlog, entry in reversed(member.unfinished.values()):
+            self._tries[actor, entry.id] += entry.id == member.retrying
+            if self._tries[actor, entry.id] < MOST_TRIES:
+                backlog.give_back(entry)
+                continue
+            del self._tries[actor, entry.id]
+            message = f"{actor} died each time that it handled {entry.key} #{entry.seq}, which is set aside"
+            log.error(message)
+            self._hub.answer(entry.id, AnswerError(message))
+        self.announce()
+        self._feed(actor)
+
+    def keep_only(self, actors: Collection[str]) -> None:
+        """Keep nothing more for actors that have left the scenario."""
+        self._roles = {actor: role for actor, role in self._roles.items() if actor in actors}
+        self._readers.clear()
+        for seat in [seat for seat in self.backlogs if seat[0] not in actors]:
+            del self.backlogs[seat]
+
+    def reads(self, key: str) -> bool:
+        return bool(self._readers_of(key))
+
+    def offer(self, entry: Packed) -> None:
+        for seat, latest in self._readers_of(entry.key):
+            backlog = self.backlogs[seat]
+            lost = backlog.lost
+            backlog.add(entry, latest=latest)
+            if backlog.lost > lost and lost % 10_000 == 0:
+                log.error(f"{seat[0]} is too far behind, and misses entries of {entry.key}: add replicas")
+            self._feed(seat[0])
+
+    def idle(self) -> bool:
+        return not any(self.backlogs.values()) and not any(member.busy for member in self.members.values())
+
+    def handle(self, peer: Hashable, message: work.FromMember) -> None:
+        member = self.members.get(message.member)
+        if member is None:  # it was given up for dead
+            return self._hub.send(peer, work.Stop())
+        member.heard = self._hub.clock()
+        match message:
+            case work.Ready():
+                member.peer, member.ready = peer, message
+            case work.Report():
+                member.report = message
+            case work.Started():
+                member.started = True
+            case work.Settled():
+                member.settled = message
+            case work.Retrying():
+                member.retrying = message.entry
+                self._hub.send(peer, Reply(message.request, self._hub.run))
+            case work.Done():
+                self._finish(member, message)
+        return None
+
+    def add_gateway(self, node: str, peer: Hashable, inbox: str) -> None:
+        """A gateway carries streams between its node and the server."""
+        self._gateways[node] = peer, inbox
+        self.announce()
+
+    def want(self, patterns: set[str]) -> None:
+        """Say which streams outside clients are watching."""
+        if patterns != self._wanted:
+            self._wanted = frozenset(patterns)
+            self.announce()
+
+    def routes(self) -> work.Routes:
+        active = [(m.role, m.ready) for m in self.members.values() if m.active and m.ready]
+        return work.Routes(
+            [Route(role, ready.node, ready.inbox) for role, ready in active],
+            {node: inbox for node, (_, inbox) in self._gateways.items()},
+            sorted(self._wanted.union(*(role.inputs for role, _ in active))),
+        )
+
+    def announce(self) -> None:
+        routes = self.routes()
+        peers = [m.peer for m in self.members.values() if m.active]
+        for peer in peers + [peer for peer, _ in self._gateways.values()]:
+            self._hub.send(peer, routes)
+
+    def _cast(self, role: Role) -> None:
+        self._roles[role.actor] = role
+        self._readers.clear()
+        for actor, replica in list(self.backlogs):
+            if actor == role.actor and (replica or 0) >= role.replicas:
+                del self.backlogs[actor, replica]
+
+    def _readers_of(self, key: str) -> list[tuple[Seat, bool]]:
+        if key not in self._readers:
+            if len(self._readers) > 10_000:
+                self._readers.clear()
+            self._readers[key] = [
+                ((role.actor, replica), all(interest.latest for interest in interests))
+                for role in self._roles.values()
+                if (interests := [i for i in role.interests if matches(i.key, key)])
+                for replica in (range(role.replicas) if _for_all(interests) else [None])
+            ]
+        return self._readers[key]
+
+    def _feed(self, actor: str) -> None:
+        members = [m for m in self.members.values() if m.active and m.role.actor == actor]
+        shared = self.backlogs[actor, None]
+        for member in sorted(members, key=lambda member: (member.busy, member.fed)):
+            own = self.backlogs[actor, member.role.replica]
+            entries = []
+            while (own or shared) and member.busy < (WINDOW if member.role.replicas == 1 else 1):
+                backlog = own if own.oldest < shared.oldest else shared
+                entries.append(entry := backlog.take())
+                member.unfinished[entry.id] = backlog, entry
+            if entries:
+                member.fed += len(entries)
+                again = [entry.id for entry in entries if (actor, entry.id) in self._tries]
+                self._hub.send(member.peer, work.Work(entries, again))
+
+    def _finish(self, member: Member, done: work.Done) -> None:
+        if done.state is not None:
+            self.states[member.role.actor, member.role.replica] = done.state
+        member.held.update(member.unfinished.keys() & done.held)
+        for entry in done.finished:
+            member.unfinished.pop(entry, None)
+            member.held.discard(entry)
+            self._tries.pop((member.role.actor, entry), None)
+        self._feed(member.role.actor)
+
+
+def _for_all(interests: list[Interest]) -> bool:
+    return any(interest.everyone for interest in interests)

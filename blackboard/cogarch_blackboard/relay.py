@@ -1,0 +1,86 @@
+"""Streams between nodes. An entry crosses once for each node, and is shared in memory from there."""
+
+from collections.abc import Callable
+from typing import Any
+
+import zmq
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from cogarch_blackboard import work
+from cogarch_blackboard.backlog import Backlog
+from cogarch_blackboard.codec import encode, unpack
+from cogarch_blackboard.connection import Connection
+from cogarch_blackboard.entry import Packed
+from cogarch_blackboard.shared_memory import Folder
+from cogarch_blackboard.streams import Inbox, Sender, portable
+
+IN_FLIGHT = 8
+
+
+class Gateway:
+    """Where streams leave and enter a node."""
+
+    def __init__(self, context: zmq.Context[Any], node: str) -> None:
+        self._folder = Folder()
+        self.inbox = Inbox(context, self._folder)
+        self.sender = Sender(context, self._folder, node, gateway=True)
+
+    def deliver(self, entry: Packed) -> None:
+        self.sender.send(replace(entry, value=unpack(entry.value)))
+
+    def close(self) -> None:
+        self.sender.close()
+        self.inbox.socket.close(0)
+        self._folder.remove()
+
+
+class Bridge:
+    """One end of the line to another node. On a slow line, newer entries replace those that wait."""
+
+    def __init__(self, send: Callable[[Packed | None], None]) -> None:
+        self._send = send
+        self._waiting = Backlog()
+        self._unacknowledged = 0
+
+    def offer(self, entry: Packed) -> None:
+        self._waiting.add(entry, latest=True)
+        self._pump()
+
+    def receive(self, message: work.Forward) -> Packed | None:
+        if message.entry:
+            self._send(None)
+        else:
+            self._unacknowledged -= 1
+            self._pump()
+        return message.entry
+
+    def _pump(self) -> None:
+        while self._waiting and self._unacknowledged < IN_FLIGHT:
+            if entry := portable(self._waiting.take()):
+                self._unacknowledged += 1
+                self._send(entry)
+
+
+def relay(connection: Connection, node: str) -> None:
+    """Be the gateway of a node that is not the server's, until told to stop."""
+    context: zmq.Context[Any] = zmq.Context()
+    gateway, server = Gateway(context, node), connection.socket(context)
+    decode = msgpack.Decoder(work.Routes | work.Forward | work.Stop).decode
+    bridge = Bridge(lambda entry: server.send(encode(work.Forward(node, entry, token=connection.token))))
+    server.send(encode(work.Gateway(node, node, gateway.inbox.address, token=connection.token)))
+    try:
+        while True:
+            readable, _, _ = zmq.select([server, gateway.inbox.socket], [], [])
+            for entry in gateway.inbox.drain():
+                bridge.offer(entry)
+            match decode(server.recv()) if server in readable else None:
+                case work.Routes() as routes:
+                    gateway.sender.route(routes)
+                case work.Forward() as message if arrived := bridge.receive(message):
+                    gateway.deliver(arrived)
+                case work.Stop():
+                    return
+    finally:
+        gateway.close()
+        context.destroy(0)

@@ -1,0 +1,3 @@
+from cogarch.cli import main
+
+raise SystemExit(main())

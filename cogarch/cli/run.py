@@ -1,0 +1,93 @@
+"""cogarch run"""
+
+import argparse
+import logging
+import signal
+import sys
+from contextlib import ExitStack, closing, redirect_stdout
+from pathlib import Path
+
+from cogarch.cli import scenario_flags
+from cogarch.cli.echo import json_line
+from cogarch.errors import CogarchError
+from cogarch.runtime.launch import prepare
+from cogarch.runtime.outlet import Outlet
+from cogarch.runtime.run import Run
+from cogarch.scenario.graph import RUNTIME_KEYS
+from cogarch.scenario.loader import Recipe
+from cogarch.scenario.nodes import suggestion
+from cogarch_blackboard.connection import default_path
+from cogarch_blackboard.entry import overlap
+
+log = logging.getLogger("cogarch")
+
+configure_for = scenario_flags.add_arguments
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    scenario_flags.add_scenario(parser)
+    flag = parser.add_argument
+    flag("--print", action="append", default=[], metavar="KEY", help="write this key's entries as JSON lines")
+    flag("--record", type=Path, metavar="FILE", help="write entries to this new MCAP file")
+    flag("--record-key", action="append", metavar="KEY", help="what to record (default: sensors and clients)")
+    flag("--connection", type=Path, metavar="FILE", help="where clients find the address and token")
+    flag("--ray", metavar="ADDRESS", help="use this Ray cluster rather than start one")
+    flag(
+        "--listen", metavar="ADDRESS", help="let other devices in at this address of this machine, encrypted"
+    )
+    flag("--seconds", type=float, help="stop after this long")
+    flag("--stepped", action="store_true", help="run in one process, on a virtual clock, without Ray")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return execute(scenario_flags.recipe(arguments), arguments)
+
+
+def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
+    graph = recipe.graph()
+    known = {wire.key for wire in graph.wires()} | {*graph.external, *RUNTIME_KEYS, "reply/*"}
+    for key in [*arguments.print, *(arguments.record_key or ())]:
+        if not any(overlap(key, other) for other in known):
+            raise CogarchError(f"the scenario has no key {key!r}{suggestion(key, known)}")
+    out = sys.stdout
+    with ExitStack() as cleanup:
+        cleanup.enter_context(redirect_stdout(sys.stderr))
+        outlets = []
+        if arguments.print:
+            printer = Outlet(
+                "--print", lambda e: print(json_line(e), file=out, flush=True), waits=arguments.stepped
+            )
+            outlets.append((arguments.print, cleanup.enter_context(closing(printer))))
+        if arguments.record:
+            from cogarch.runtime.recording import Recorder
+
+            recorder = cleanup.enter_context(closing(Recorder(arguments.record)))
+            outlet = cleanup.enter_context(closing(Outlet("--record", recorder.add, waits=arguments.stepped)))
+            outlets.append((arguments.record_key or graph.inputs(), outlet))
+        _stop_on_signals()
+        running = prepare(
+            recipe,
+            "stepped" if arguments.stepped else "ray",
+            ray=arguments.ray,
+            connection=arguments.connection or default_path(),
+            listen=arguments.listen,
+        )
+        cleanup.callback(_stop, running)
+        _stop_on_signals()  # Ray has set its own
+        for keys, outlet in outlets:
+            running.tap(keys, outlet)
+        running.begin()
+        log.info(f"{len(graph.parts)} actors are running. Ctrl-C stops them.")
+        running.wait(arguments.seconds, when_idle=arguments.stepped)
+    return 0
+
+
+def _stop_on_signals() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+
+
+def _stop(running: Run) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C would leave things behind
+    running.stop()

@@ -1,0 +1,170 @@
+"""Ray: starting one that stays on this machine, and placing processes on it."""
+
+import logging
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+from unittest.mock import patch
+
+from cogarch.errors import CogarchError
+
+# Ray reads these when it is first imported. With its defaults it reports usage and listens on every interface.
+OFFLINE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled:",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
+# Actors share the cores, so no library may start a thread for each one.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+_TUNING = {"RAY_worker_niceness": "0", "RAY_memory_monitor_refresh_ms": "0", "RAY_DEDUP_LOGS": "0"}
+
+_token = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
+_lock = threading.Lock()
+_users = 0
+_session = ExitStack()
+
+
+@contextmanager
+def ray_session(address: str | None, processes: int) -> Iterator[None]:
+    """Use the Ray that is running, join the one at `address`, or start one. Runs in one process share it."""
+    global _users
+    with _lock:
+        if not _users:
+            try:
+                _open(address, processes)
+            except BaseException:
+                _session.close()
+                raise
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _session.close()
+
+
+def _open(address: str | None, processes: int) -> None:
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        return
+    own = {} if address else LOOPBACK | _TUNING | {"RAY_AUTH_TOKEN": _token}
+    _session.enter_context(patch.dict(os.environ, OFFLINE | own))
+    import ray
+
+    _session.callback(ray.shutdown)
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address:
+        try:
+            ray.init(address, **quiet)
+        except (ConnectionError, RuntimeError, ValueError) as error:
+            raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
+        return
+    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # short, as sockets' paths must be
+    _session.push(lambda *_: ray.shutdown() or shutil.rmtree(folder, ignore_errors=True))
+    with _lean_and_offline():
+        ray.init(
+            "local",
+            num_cpus=processes,  # Ray starts that many workers ahead
+            resources={"TPU": 0},  # or it asks a cloud's metadata server
+            object_store_memory=80 * 2**20,
+            include_dashboard=False,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=folder,
+            **quiet,
+        )
+
+
+@contextmanager
+def _lean_and_offline() -> Iterator[None]:
+    """No flag stops Ray's API server from asking cloud metadata addresses, so it is never started."""
+    from ray._private import node, ray_constants
+
+    unneeded = dict.fromkeys(
+        ("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None
+    )
+    with (
+        patch.multiple(node.Node, **unneeded),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported before us
+        patch.dict(os.environ, ONE_THREAD),
+    ):
+        yield
+
+
+class Process:
+    """The Ray actor. It makes its own token, so that no secret passes through Ray."""
+
+    def __init__(self) -> None:
+        os.environ.update(ONE_THREAD)
+        self._token = secrets.token_urlsafe(24)
+
+    def introduce(self) -> tuple[str, str, str, int]:
+        import ray
+
+        from cogarch_blackboard.gate import fingerprint
+
+        node = ray.get_runtime_context().get_node_id()
+        return fingerprint(self._token), node, ray.util.get_node_ip_address(), os.getpid()
+
+    def serve(self, address: str, key: str | None, member: str, node: str, kind: bytes | None) -> str | None:
+        """Returns why the actor cannot go on, or None once it has been stopped."""
+        from cogarch.runtime import faults, worker
+        from cogarch_blackboard import Connection
+
+        try:
+            worker.serve(Connection(address, self._token, "", key), member, node, kind)
+        except Exception as error:
+            return (
+                str(error)
+                if isinstance(error, CogarchError)
+                else faults.explain(f"{member} cannot start", error)
+            )
+        return None
+
+    def relay(self, address: str, key: str | None, node: str) -> None:
+        from cogarch_blackboard import Connection
+        from cogarch_blackboard.relay import relay
+
+        relay(Connection(address, self._token, "", key), node)
+
+
+def nodes() -> dict[str, dict[str, float]]:
+    """The living nodes' resources."""
+    import ray
+
+    return {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+
+
+def here() -> tuple[str, str]:
+    import ray
+
+    return ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address()
+
+
+def is_ours() -> bool:
+    return os.environ.get("RAY_AUTH_TOKEN") == _token
+
+
+def spawn(resources: Mapping[str, float], node: str | None) -> Any:
+    """`resources` has Ray's names. With `node`, the process runs there."""
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    custom = dict(resources)
+    options = {"num_cpus": custom.pop("CPU", 0), "num_gpus": custom.pop("GPU", 0), "resources": custom}
+    strategy = NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD"
+    return _remote_process().options(**options, scheduling_strategy=strategy).remote()
+
+
+@cache
+def _remote_process() -> Any:
+    import ray
+
+    return ray.remote(Process)

@@ -1,0 +1,242 @@
+"""An actor's side of the blackboard: what it writes, asks and waits for."""
+
+import heapq
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from hashlib import blake2b
+from itertools import count
+from math import inf
+from typing import Any, Generic, Protocol, TypeVar
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import replace
+
+from cogarch.errors import CogarchError
+from cogarch.ports import type_name
+from cogarch_blackboard import Connection, Entry, protocol
+from cogarch_blackboard.codec import pack, unpacker
+from cogarch_blackboard.entry import Packed
+from cogarch_blackboard.errors import from_code
+from cogarch_blackboard.protocol import Message, Reply
+from cogarch_blackboard.shared_memory import open_array
+from cogarch_blackboard.work import Role
+
+R = TypeVar("R")
+
+NO_REPLY = -1
+
+
+class Link(Protocol):
+    """What a host gives an actor."""
+
+    connection: Connection | None
+
+    def now(self) -> float: ...
+
+    def send(self, message: Message) -> None: ...
+
+    def call(self, request: Message) -> Reply: ...
+
+    def stream(self, entry: Entry[Any]) -> None: ...
+
+    def in_thread(self, function: Callable[[], None]) -> None: ...
+
+    def wake(self) -> None: ...
+
+
+@dataclass(slots=True)
+class Cause:
+    """The entry being handled."""
+
+    entry: Packed
+    seed: str | None  # gives the same ids when the entry is delivered again, so its effects happen once
+    written: Counter[str] | None = None
+
+
+@dataclass
+class Waiter(Generic[R]):
+    outcome: Callable[[], R] | None = None  # returns or raises
+    resume: Callable[[], None] | None = field(default=None, repr=False)
+
+    def __await__(self) -> Generator["Waiter[R]", None, R]:
+        if self.outcome is None:
+            yield self
+        assert self.outcome
+        return self.outcome()
+
+
+class Context:
+    def __init__(self, role: Role, link: Link, nonce: str) -> None:
+        self.name, self.connection, self.now = role.actor, link.connection, link.now
+        self.started = 0.0
+        self.finite = False
+        self.cause: Cause | None = None
+        self.written = 0
+        self.due: deque[Callable[[], None]] = deque()  # any thread may add to it
+        self._role, self.link = role, link
+        self._ids = map(f"{role.actor}:{nonce}-{{}}".format, count(1))
+        self._numbers = count(1)
+        self._seqs: Counter[str] = Counter()
+        self._alarms: list[tuple[float, int, Callable[[], None]]] = []
+        self._conditions: list[tuple[Callable[[], object], Waiter[bool]]] = []
+        self._questions: dict[int, tuple[Waiter[Any], Any]] = {}
+        self._thread = threading.get_ident()
+
+    def owns(self, part: str | int) -> bool:
+        number = part if isinstance(part, int) else crc32(str(part).encode())
+        return number % self._role.replicas == self._role.replica
+
+    def put(
+        self, key: str, value: Any, captured: float | None, reply_to: Entry[Any] | None, **terms: Any
+    ) -> None:
+        request = protocol.Put(key, pack(value), reply_to=reply_to and reply_to.id, **terms)
+        if self._elsewhere():
+            self._later(partial(self._write, request, captured, reply_to))
+        else:
+            self._write(request, captured, reply_to)
+
+    def retract(self, key: str) -> None:
+        self._write(protocol.Delete(key), None, None)
+
+    def stream(self, key: str, value: Any, captured: float | None) -> None:
+        if self._elsewhere():
+            return self._later(partial(self.stream, key, value, captured))
+        now, name = self.now(), next(self._ids)
+        if self.cause and captured is None:
+            origin, began = self.cause.entry.origin, self.cause.entry.origin_time
+        else:
+            origin, began = name, now if captured is None else captured
+        self._seqs[key] += 1
+        self.written += 1
+        return self.link.stream(
+            Entry(key, value, self._seqs[key], now, self.name, name, None, origin, began, True)
+        )
+
+    def ask(self, key: str, value: Any, answer: Any, timeout: float) -> Waiter[Any]:
+        waiter: Waiter[Any] = Waiter()
+        request = protocol.Ask(key, pack(value), timeout=timeout, request=next(self._numbers))
+        self._questions[request.request] = waiter, answer
+        self._stamp(request, None, None)
+        self.link.send(request)
+        return waiter
+
+    def answered(self, reply: Reply) -> None:
+        if reply.request not in self._questions:
+            raise from_code(reply.error or "", f"a write was refused: {reply.message}")
+        waiter, kind = self._questions.pop(reply.request)
+        self._finish(waiter, lambda: self.opened((_accepted(reply).entries or [])[0], kind).value)
+
+    def call(self, request: Message) -> Reply:
+        return _accepted(self.link.call(request))
+
+    def opened(self, entry: Packed, kind: Any) -> Entry[Any]:
+        return replace(entry, value=self.value(entry, kind))
+
+    def value(self, entry: Packed, kind: Any) -> Any:
+        try:
+            return None if entry.removed else _unpacker(kind, entry.stream)(entry.value)
+        except (msgspec.MsgspecError, ValueError, TypeError) as error:
+            raise CogarchError(
+                f"{entry.source} wrote to {entry.key} what is no {type_name(kind)}: {error}"
+            ) from None
+
+    def sleep(self, seconds: float) -> Waiter[None]:
+        waiter: Waiter[None] = Waiter()
+        self.at(self.now() + seconds, partial(self._finish, waiter, lambda: None))
+        return waiter
+
+    def until(self, condition: Callable[[], object], timeout: float) -> Waiter[bool]:
+        if condition():
+            return Waiter(lambda: True)
+        waiter: Waiter[bool] = Waiter()
+        self._conditions.append((condition, waiter))
+        self.at(self.now() + timeout, partial(self._finish, waiter, lambda: False))
+        return waiter
+
+    def in_thread(self, function: Callable[[], R]) -> Waiter[R]:
+        from concurrent.futures import Future
+
+        waiter: Waiter[R] = Waiter()
+        result: Future[R] = Future()
+
+        def work() -> None:
+            try:
+                result.set_result(function())
+            except Exception as error:
+                result.set_exception(error)
+            self._later(partial(self._finish, waiter, result.result))
+
+        self.link.in_thread(work)
+        return waiter
+
+    def at(self, time: float, ring: Callable[[], None]) -> None:
+        heapq.heappush(self._alarms, (time, next(self._numbers), ring))
+
+    def next_alarm(self) -> float:
+        return self._alarms[0][0] if self._alarms else inf
+
+    def review(self) -> None:
+        """Make due what has become so."""
+        if self._alarms:
+            now = self.now()
+            while self._alarms and self._alarms[0][0] <= now:
+                self.due.append(heapq.heappop(self._alarms)[2])
+        if self._conditions:
+            waiting, self._conditions = self._conditions, []
+            for condition, waiter in waiting:
+                if waiter.outcome is None and condition():
+                    self._finish(waiter, lambda: True)
+                elif waiter.outcome is None:
+                    self._conditions.append((condition, waiter))
+
+    def _finish(self, waiter: Waiter[R], outcome: Callable[[], R]) -> None:
+        if waiter.outcome is None:
+            waiter.outcome = outcome
+            if waiter.resume:
+                self.due.append(waiter.resume)
+
+    def _elsewhere(self) -> bool:
+        """Sockets belong to the loop's thread, and nobody listens before the run has started."""
+        return threading.get_ident() != self._thread or not self.started
+
+    def _later(self, action: Callable[[], None]) -> None:
+        self.due.append(action)
+        self.link.wake()
+
+    def _write(self, request: protocol.Put | protocol.Delete, captured: float | None, question: Any) -> None:
+        self._stamp(request, captured, question)
+        self.written += 1
+        if request.if_seq is None:
+            request.request = NO_REPLY
+            self.link.send(request)
+        else:
+            self.call(request)
+
+    def _stamp(self, request: protocol.Write, captured: float | None, question: Entry[Any] | None) -> None:
+        cause, request.source = self.cause, self.name
+        if cause and cause.seed:
+            cause.written = cause.written or Counter()
+            cause.written[request.key] += 1
+            text = f"{cause.seed} {request.key} {cause.written[request.key]}"
+            request.id = f"{self.name}:{blake2b(text.encode(), digest_size=9).hexdigest()}"
+        else:
+            request.id = next(self._ids)
+        if captured is None and (parent := question or (cause and cause.entry)):
+            request.origin, request.origin_time = parent.origin, parent.origin_time
+        else:
+            request.origin_time = captured
+
+
+def _accepted(reply: Reply) -> Reply:
+    if reply.error:
+        raise from_code(reply.error, reply.message or "")
+    return reply
+
+
+@cache
+def _unpacker(kind: Any, stream: bool) -> Callable[[Any], Any]:
+    return unpacker(kind, open_array) if stream else unpacker(kind)

@@ -1,0 +1,38 @@
+"""Messages about an actor's mistakes, which point at its author's line."""
+
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+import cogarch_blackboard
+from cogarch.errors import CogarchError
+
+_PLUMBING = (
+    str(Path(__file__).parent),
+    str(Path(__file__).parents[1] / "ports.py"),
+    str(Path(cogarch_blackboard.__file__).parent),
+)
+
+
+def authors_lines(frames: Iterable[traceback.FrameSummary]) -> str:
+    """The stack from where the runtime called the actor's own code."""
+    own: list[traceback.FrameSummary] = []
+    for frame in frames:
+        if frame.filename.endswith("runtime/dispatch.py"):
+            own.clear()
+        elif not frame.filename.startswith(_PLUMBING):
+            own.append(frame)
+    return "".join(traceback.format_list(own)).rstrip()
+
+
+def summary(error: BaseException) -> str:
+    """Our own errors explain themselves. Others need their type."""
+    ours = isinstance(error, CogarchError | cogarch_blackboard.BlackboardError)
+    return str(error) if ours else f"{type(error).__name__}: {error}"
+
+
+def explain(doing: str, error: BaseException) -> str:
+    lines = (
+        "" if isinstance(error, CogarchError) else authors_lines(traceback.extract_tb(error.__traceback__))
+    )
+    return f"{doing}: {summary(error)}\n{lines}".rstrip()

@@ -1,0 +1,67 @@
+"""Feeds a recording to a scenario, in place of the actors that wrote it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from cogarch.actor import Actor
+from cogarch.errors import CogarchError
+from cogarch.runtime.context import Context
+from cogarch.runtime.recording import recorded
+from cogarch.scenario.graph import RUNTIME_KEYS, Graph, Part, Plan
+from cogarch.scenario.loader import Recipe
+from cogarch_blackboard import protocol
+from cogarch_blackboard.codec import unpack
+from cogarch_blackboard.entry import matches
+
+
+class Player(Actor, local=True):
+    context: Context
+
+    def __init__(self, path: Path, keys: list[str]) -> None:
+        self.path, self.keys = path, set(keys)
+
+    def setup(self) -> None:
+        self.context.finite = True
+
+    async def start(self) -> None:
+        context, shift = self.context, None
+        for entry in recorded(self.path):
+            shift = context.started - entry.time if shift is None else shift
+            if entry.key not in self.keys:
+                continue
+            await context.sleep(entry.time + shift - context.now())
+            began = entry.origin_time + shift
+            if entry.stream:
+                context.link.stream(
+                    replace(entry, value=unpack(entry.value), time=context.now(), origin_time=began)
+                )
+            else:
+                kind = protocol.Delete if entry.removed else protocol.Put
+                context.call(kind(entry.key, entry.value, entry.id, entry.source, entry.origin, began))
+
+
+@dataclass(frozen=True)
+class Replay(Recipe):
+    recording: Path = Path()
+    keys: list[str] = field(default_factory=list)  # which to play; all by default
+
+    def assemble(self) -> Graph:
+        graph = super().assemble()
+        found = {entry.key for entry in recorded(self.recording)} - set(RUNTIME_KEYS)
+        played = sorted(key for key in found if any(matches(pattern, key) for pattern in self.keys or ["*"]))
+        if not played:
+            raise CogarchError(
+                f"{self.recording} has nothing to play; its keys are: {', '.join(found) or 'none'}"
+            )
+        silenced = {
+            wire.actor
+            for wire in graph.wires()
+            if wire.use == "writes" and any(matches(wire.key, key) for key in played)
+        }
+        parts = {name: part for name, part in graph.parts.items() if name not in silenced}
+        settings = {"path": str(self.recording.absolute()), "keys": played}
+        player = Part(Plan("player", f"{__name__}:Player", settings, {}), Player)
+        unwritten = [wire.key for wire in graph.wires() if wire.actor in silenced]
+        return Graph({"player": player, **parts}, [*graph.external, *played, *unwritten])

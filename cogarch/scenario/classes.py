@@ -1,0 +1,65 @@
+"""Finds the class that a `use` names."""
+
+import sys
+import traceback
+from functools import cache
+from hashlib import blake2b
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from cogarch.actor import Actor
+from cogarch.errors import CogarchError
+from cogarch.scenario.nodes import suggestion
+
+
+@cache
+def registered() -> dict[str, str]:
+    return {point.name: point.value for point in entry_points(group="cogarch.actors")}
+
+
+def reference(use: str, folder: Path) -> str:
+    """`module:Class` or `/full/path.py:Class`, which any process can load."""
+    module, colon, name = use.rpartition(":")
+    if not colon:
+        if use not in registered():
+            raise CogarchError(
+                f"there is no actor {use!r}{suggestion(use, registered())} (or write file.py:Class)"
+            )
+        return registered()[use]
+    return f"{(folder / Path(module).expanduser()).resolve()}:{name}" if module.endswith(".py") else use
+
+
+def load(reference: str) -> type[Actor]:
+    source, _, name = reference.rpartition(":")
+    try:
+        module = (
+            _file(Path(source), Path(source).read_bytes())
+            if source.endswith(".py")
+            else import_module(source)
+        )
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == source]
+        line = f", line {frames[-1].lineno}" if frames else ""
+        raise CogarchError(f"cannot load {source}{line}: {type(error).__name__}: {error}") from error
+    actors = {
+        k: v
+        for k, v in vars(module).items()
+        if isinstance(v, type) and issubclass(v, Actor) and v is not Actor
+    }
+    if name not in actors:
+        raise CogarchError(f"{source} has no actor {name!r}{suggestion(name, actors)}")
+    return actors[name]
+
+
+@cache
+def _file(path: Path, source: bytes) -> ModuleType:
+    """Run once for each content, so that a reload sees an edit."""
+    module = ModuleType(f"{path.stem}_{blake2b(bytes(path) + source, digest_size=4).hexdigest()}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # last, so that a user's file hides no library
+    exec(compile(source, path, "exec"), vars(module))
+    return module
