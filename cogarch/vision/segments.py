@@ -1,0 +1,107 @@
+"""Choosing among SAM 2's masks. Places are fractions of the picture, and masks are GRID x GRID cells."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from cogarch.models.imagenet import Floats
+from cogarch.models.sam2 import GRID, Sam2
+from cogarch.vision.geometry import Box, Image, Mask, Point
+
+PREFERENCE_FOR_LARGE = 0.2  # the power of its area in a mask's merit. Raising it merges neighbours.
+FURTHER_PROBES = 2
+SURFACE_BORDER = 0.2  # a mask that holds more of the picture's border is a table or a wall
+SPECK = 0.1  # of a mask's largest piece
+
+CELLS = (np.dstack(np.meshgrid(range(GRID), range(GRID))) + 0.5) / GRID  # the place of each cell
+
+
+class Segment:
+    def __init__(self, logits: Floats, quality: float) -> None:
+        self.logits = logits
+        self.quality = quality  # the IoU that the network expects
+
+    @cached_property
+    def mask(self) -> Mask:
+        return without_specks(self.logits > 0)
+
+    @cached_property
+    def area(self) -> float:
+        return float(self.mask.mean())
+
+    @property
+    def box(self) -> Box:
+        x0, y0, x1, y1 = box_of(self.mask)
+        return x0 / GRID, y0 / GRID, x1 / GRID, y1 / GRID
+
+    @cached_property
+    def stability(self) -> float:
+        """How little the mask depends on the threshold. One object has a crisp edge, and a group has not."""
+        return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
+
+    @cached_property
+    def is_surface(self) -> bool:
+        return bool(np.concatenate([self.mask[[1, -2]], self.mask.T[[1, -2]]]).mean() > SURFACE_BORDER)
+
+    @property
+    def merit(self) -> float:
+        """As a whole object. `quality` would not do: it favours the label that was clicked over its bottle."""
+        return 0.0 if self.is_surface else float(self.stability * self.area**PREFERENCE_FOR_LARGE)
+
+    def holds(self, place: Point) -> bool:
+        column, row = (min(int(fraction * GRID), GRID - 1) for fraction in place)
+        return bool(self.logits[row, column] > 0)
+
+
+class Segmenter:
+    """One encoded picture, which answers any number of prompts."""
+
+    def __init__(self, network: Sam2, image: Image) -> None:
+        self._network = network
+        self._encoding = network.encode(image)
+
+    def readings(self, place: Point) -> list[Segment]:
+        """What a click there could mean."""
+        return list(map(Segment, *self._network.decode(self._encoding, [place])))
+
+    def whole(self, place: Point, readings: list[Segment]) -> Segment:
+        """The whole object at a place. A click on print or a seam hides it, so others are tried around."""
+        widest = max(readings, key=lambda segment: (not segment.is_surface, segment.area))
+        further = [segment for other in _spread(widest.mask, place) for segment in self.readings(other)]
+        return max(readings + further, key=lambda segment: (segment.holds(place), segment.merit))
+
+    def in_box(self, box: Box, inside: Point | None = None) -> Segment:
+        logits, quality = self._network.decode(self._encoding, [inside] if inside else [], box=box)
+        return Segment(logits[0], quality[0])
+
+    def sharpened(self, segment: Segment, place: Point) -> Segment:
+        """Asked again with its box, the network has no doubt left, and draws a better edge."""
+        again = self.in_box(segment.box, place)
+        return again if again.area else segment
+
+
+def box_of(mask: Mask) -> Box:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return float(x), float(y), float(x + width), float(y + height)
+
+
+def depth(mask: Mask) -> Floats:
+    """Each cell's distance from the outside of a mask."""
+    distances = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)
+    return np.asarray(distances[1:-1, 1:-1], np.float32)
+
+
+def without_specks(mask: Mask) -> Mask:
+    _, pieces, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    sizes = statistics[1:, cv2.CC_STAT_AREA]
+    return np.asarray(np.append(False, sizes >= SPECK * sizes.max(initial=0))[pieces])
+
+
+def _spread(mask: Mask, start: Point) -> list[Point]:
+    """Places well inside a mask, far from `start` and from each other."""
+    places, inwards = [start], np.sqrt(depth(mask))
+    for _ in range(FURTHER_PROBES):
+        distance = np.min([np.linalg.norm(CELLS - place, axis=2) for place in places], axis=0)
+        places.append(tuple(CELLS.reshape(-1, 2)[(distance * inwards).argmax()]))
+    return places[1:]
