@@ -11,6 +11,8 @@ from cogarch_blackboard import Entry, protocol
 from cogarch_blackboard.codec import pack, unpacker
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
     from cogarch.runtime.context import Context
 
 T = TypeVar("T")
@@ -18,7 +20,7 @@ R = TypeVar("R")
 
 
 class Port(Generic[T]):
-    def __init__(self, type: type[T], *, key: str | None = None) -> None:
+    def __init__(self, type: "TypeForm[T]", *, key: str | None = None) -> None:
         self.type: Any = type
         self.name = ""
         self.key = key or ""
@@ -62,7 +64,7 @@ class Port(Generic[T]):
 class Output(Port[T]):
     """With `stream`, for frames and per-frame results: readers get the newest, by the quickest way."""
 
-    def __init__(self, type: type[T], *, key: str | None = None, stream: bool = False) -> None:
+    def __init__(self, type: "TypeForm[T]", *, key: str | None = None, stream: bool = False) -> None:
         super().__init__(type, key=key)
         self.stream = stream
 
@@ -115,7 +117,7 @@ class Input(Port[T]):
 
 
 class Question(Port[T], Generic[T, R]):
-    def __init__(self, type: type[T], answer: type[R], *, key: str | None = None) -> None:
+    def __init__(self, type: "TypeForm[T]", answer: "TypeForm[R]", *, key: str | None = None) -> None:
         super().__init__(type, key=key)
         self.answer: Any = answer
 

@@ -103,7 +103,7 @@ class Context:
         self._write(protocol.Delete(key), None, None)
 
     def stream(self, key: str, value: Any, captured: float | None) -> None:
-        if self._elsewhere():
+        if self._elsewhere() or not self.started:  # its readers are not known yet
             return self._later(partial(self.stream, key, value, captured))
         now, name = self.now(), next(self._ids)
         if self.cause and captured is None:
@@ -200,8 +200,8 @@ class Context:
                 self.due.append(waiter.resume)
 
     def _elsewhere(self) -> bool:
-        """Sockets belong to the loop's thread, and nobody listens before the run has started."""
-        return threading.get_ident() != self._thread or not self.started
+        """Sockets belong to the loop's thread."""
+        return threading.get_ident() != self._thread
 
     def _later(self, action: Callable[[], None]) -> None:
         self.due.append(action)

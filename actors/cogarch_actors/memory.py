@@ -1,0 +1,95 @@
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict
+
+from cogarch import Actor, Entry, Input, Output, every, on
+from cogarch.memory import Memory, default_folder
+from cogarch.memory.records import Lesson
+from cogarch.memory.requests import ChangeWanted, Checkpoint, Features
+from cogarch.messages import Catalogue, Change, Sighting, Source, StoredView, View
+
+TIMED = ("teach", "self_teach", "forget", "delete_view", "undo")
+
+
+class MemoryKeeper(Actor, local=True):
+    """Keeps what was taught and seen. A change is on the disk before it is answered."""
+
+    catalogue = Output(Catalogue)
+    memory_folder = Output(str | None)
+    sources = Input(Source, key="source/*")
+
+    def __init__(self, folder: Path | None = None) -> None:
+        """folder: by default, the user's own memory. A simulated desk is never written to either."""
+        self.folder = folder
+        self.published: tuple[int, list[int]] | None = None
+
+    def start(self) -> None:
+        simulated = any(source.value.kind == "simulated" for source in self.sources.all())
+        self.memory = Memory(None if simulated else self.folder or default_folder())
+        self.memory_folder.put(self.memory.folder and str(self.memory.folder))
+        self.publish()
+
+    def teardown(self) -> None:
+        if self.published:
+            self.memory.close()
+
+    @on("memory/change")
+    def change(self, request: Entry[ChangeWanted]) -> Change:
+        kind = str(request.value.__struct_config__.tag)
+        when = {"now": self.context.now()} if kind in TIMED else {}
+        change: Change = getattr(self.memory, kind)(**asdict(request.value), entry_id=request.id, **when)
+        self.publish()
+        return change
+
+    @on("memory/revision")
+    def revision(self, _: Any) -> int:
+        """`catalogue` is up to date when this is answered, also with what the command line has changed."""
+        self.tidy()
+        return self.memory.revision
+
+    @on("memory/views")
+    def views(self, ids: list[int]) -> list[StoredView]:
+        return self.memory.views(ids)
+
+    @on("memory/lessons")
+    def lessons(self, _: Any) -> list[Lesson]:
+        return self.memory.lessons()
+
+    @on("memory/features")
+    def features(self, request: Features) -> Features:
+        if request.descriptions:
+            self.memory.features.put(request.version, request.descriptions)
+        return Features(request.version, descriptions=self.memory.features.get(request.version, request.ids))
+
+    @on("memory/checkpoint")
+    def checkpoint(self, request: Checkpoint) -> Checkpoint:
+        if request.state is None:
+            return Checkpoint(request.name, self.memory.checkpoints.get(request.name))
+        self.memory.checkpoints.put(request.name, request.state)
+        return Checkpoint(request.name)
+
+    @on("memory/last_seen")
+    def last_seen(self, object_id: int) -> Sighting | None:
+        return self.memory.sightings.last(object_id)
+
+    @on("sightings")
+    def note(self, sightings: list[Sighting]) -> None:
+        self.memory.sightings.add(*sightings)
+
+    @on("scene")
+    def keep_scene(self, scene: View) -> None:
+        self.memory.add_scene(scene, now=self.context.now())
+        self.publish()
+
+    @every(1.0)
+    def tidy(self) -> None:
+        self.memory.erase_expired(self.context.now())
+        if self.published and self.memory.revision != self.published[0]:
+            self.publish()
+
+    def publish(self) -> None:
+        catalogue = self.memory.catalogue()
+        if self.published != (catalogue.revision, catalogue.scene_ids):
+            self.published = catalogue.revision, catalogue.scene_ids
+            self.catalogue.put(catalogue)

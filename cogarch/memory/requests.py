@@ -1,0 +1,77 @@
+"""What actors and clients ask of the memory actor."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from cogarch.vision.view import View
+
+Who = int | str  # an object's id, or its name
+
+
+class _Request(Struct, tag_field="kind", forbid_unknown_fields=True):
+    pass
+
+
+class Teach(_Request, tag="teach"):
+    who: Who | None
+    views: list[View]
+    labels: dict[str, bool] = {}
+
+
+class SelfTeach(_Request, tag="self_teach"):
+    who: Who
+    views: list[View]
+
+
+class UndoSelfTaught(_Request, tag="undo_self_taught"):
+    who: Who | None = None
+    since: float = 0
+
+
+class Correct(_Request, tag="correct"):
+    name: str
+
+
+class Rename(_Request, tag="rename"):
+    who: Who
+    name: str
+
+
+class Forget(_Request, tag="forget"):
+    who: Who
+    undoable: bool = True
+
+
+class DeleteView(_Request, tag="delete_view"):
+    view_id: int
+    undoable: bool = True
+
+
+class Undo(_Request, tag="undo"):
+    pass
+
+
+class Declare(_Request, tag="declare"):
+    categories: list[str]
+    group: str | None = None
+    exclusive: bool | None = None
+
+
+# Each is named for the method of `Memory` that it calls, and has its arguments.
+ChangeWanted = Teach | SelfTeach | UndoSelfTaught | Correct | Rename | Forget | DeleteView | Undo | Declare
+
+
+class Features(Struct):
+    """Cached descriptions of views. As a question, `ids` says which are wanted."""
+
+    version: str
+    ids: list[int] = []
+    descriptions: dict[int, dict[str, Any]] = {}
+
+
+class Checkpoint(Struct):
+    """A learner's state. As a question, `state` is left out."""
+
+    name: str
+    state: dict[str, Any] | None = None

@@ -1,0 +1,256 @@
+"""What the assistant's actors and clients write. Boxes and points are pixels of the source frame."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from cogarch.memory.records import Catalogue, Change, Sighting, StoredView
+from cogarch.vision.geometry import Box, Image, Point
+from cogarch.vision.hand import Hand
+from cogarch.vision.view import View
+
+__all__ = ["Catalogue", "Change", "Hand", "Sighting", "StoredView", "View"]
+
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class OfFrame(Struct):
+    camera: str
+    frame: int  # the number of the frame that this belongs to
+    captured: float  # Unix time
+
+
+class Frame(OfFrame):
+    """A camera's picture: height x width x BGR."""
+
+    image: Image
+    pose: Any = None
+    intrinsics: Any = None
+    anchor: Any = None
+
+
+class ClientFrame(Struct):
+    """A client's picture: `jpeg`, or `raw` rows from the top with `width`, `height` and `format`."""
+
+    jpeg: bytes | None = None
+    raw: bytes | None = None
+    width: Positive | None = None
+    height: Positive | None = None
+    format: Literal["bgr", "rgb", "bgra", "rgba", "grey"] = "bgr"
+    frame: int | None = None  # the client's own rising number, by which results then go
+    captured: float | None = None
+    pose: Any = None  # these three are any value, and come back as they were sent
+    intrinsics: Any = None
+    anchor: Any = None
+
+
+class Source(Struct):
+    """What a camera shows."""
+
+    kind: Literal["device", "file", "stream", "browser", "client", "simulated"]
+    lost: bool = False  # it is being opened again
+
+
+class Audio(Struct):
+    """Mono sound, as little-endian 16-bit samples."""
+
+    samples: bytes
+    rate: Annotated[int, Meta(ge=8000, le=192_000)] = 16_000
+    captured: float | None = None  # Unix time of the first sample
+    microphone: str = ""
+    last: bool = False  # the sound ends here, and with it any sentence
+
+
+class Heard(Struct):
+    """Whatever was said, also if it was no command. `text` is null while somebody is speaking."""
+
+    text: str | None
+
+
+class Utterance(Struct):
+    """A sentence for the assistant, from speech, the keyboard, a button or a client."""
+
+    text: Annotated[str, Meta(max_length=2000)]
+    spoken: bool = False
+    start: float | None = None  # Unix time; by default when it was written
+    end: float | None = None
+
+
+class Pointing(OfFrame):
+    """`tip` is null when no hand points. `direction` is a unit vector, and `cone` a half angle in degrees."""
+
+    tip: Point | None = None
+    direction: Point | None = None
+    cone: float = 20.0
+    resting_since: float | None = None
+    hand: Hand | None = None  # any hand, pointing or not
+    size: tuple[int, int] = (0, 0)  # the frame's width and height
+
+
+class Region(Struct):
+    box: Box
+    score: float
+
+
+class Regions(OfFrame):
+    """Candidate objects, best first."""
+
+    regions: list[Region]
+
+
+class Maps(OfFrame):
+    """Small grey PNG pictures, made while somebody writes `show_maps`."""
+
+    maps: dict[str, bytes]
+
+
+class Detected(Struct):
+    object: int
+    score: float
+    box: Box
+
+
+class Found(OfFrame):
+    """Taught objects that a frame holds."""
+
+    revision: int  # of the memory that the model was made from
+    detections: list[Detected]
+    repeated: bool = False  # nothing had changed, so these are the last results again
+
+
+class Tracked(Struct):
+    track: int
+    name: str | None
+    score: float
+    box: Box
+    categories: list[str]
+    object: int | None = None  # its id in the memory
+
+
+class Objects(OfFrame):
+    """What is in view now. `selected` and `pointed` are tracks."""
+
+    objects: list[Tracked]
+    size: tuple[int, int] = (0, 0)
+    selected: int | None = None
+    pointed: int | None = None  # in the cone at this moment
+    searched: float = 0.0  # when the last frame that recognition looked at was captured
+    revision: int = -1  # of the model that it used
+
+
+class Select(Struct):
+    """A click, ray or gaze: a `point` or a `box`. With neither, nothing is selected."""
+
+    point: Point | None = None
+    box: Box | None = None
+    camera: str | None = None
+    frame: int | None = None  # the one that the client showed; by default the present one
+    anchor: Any = None  # returned with the object's sightings
+
+
+class Selection(Struct):
+    """What "this" means."""
+
+    camera: str
+    since: float
+    by: Literal["hand", "client"]
+    state: Literal["outlining", "selected", "nothing"]
+    track: int | None = None
+    box: Box | None = None
+    views: list[View] = []  # the first is outlined; more come while the object is turned
+    remarks: list[str] = []  # such as "too dark"
+
+
+class OutlineWanted(Struct):
+    """Outline what is at `point`, in `box`, or pointed at by `hand`."""
+
+    image: Image
+    point: Point | None = None
+    box: Box | None = None
+    hand: Hand | None = None
+    candidates: list[Box] = []
+
+
+class Outlined(Struct):
+    box: Box
+    mask: Image | None  # 0 or 1, the size of the image
+
+
+class Naming(Struct):
+    """A person has said which object a track is, or is not."""
+
+    camera: str
+    track: int
+    object: int
+    right: bool = True
+
+
+class Glimpse(Struct):
+    """A new, sharp look at a track. `view` is null when the track has ended."""
+
+    camera: str
+    track: int
+    captured: float
+    view: View | None
+    object: int | None = None
+    score: float = 0.0  # how sure that is; 1 if a person said so
+
+
+class Categorised(Struct):
+    """What a track seems to be. Each writer speaks of the categories in `judged` alone."""
+
+    camera: str
+    track: int
+    categories: list[str]
+    judged: list[str]
+
+
+class Answer(Struct):
+    """The one reply to an utterance."""
+
+    status: str
+    text: str
+    name: str | None = None
+    box: Box | None = None
+    camera: str | None = None
+    track: int | None = None
+    seen: float | None = (
+        None  # with `last_seen`: Unix time, a JPEG with the object marked, and the client's own
+    )
+    picture: bytes | None = None
+    pose: Any = None
+    anchor: Any = None
+    names: list[str] = []
+    categories: list[str] = []
+
+
+class Menu(Struct):
+    """What may be pressed or said now."""
+
+    labels: list[str]
+    awaits_name: bool = False
+
+
+class Button(Struct):
+    label: str
+    box: Box  # as fractions of the picture's width and height
+    progress: float = 0.0  # a fingertip presses it at 1
+
+
+class Buttons(Struct):
+    """To press one, write its label to `utterance`."""
+
+    buttons: list[Button]
+
+
+class Model(Struct):
+    """A trained recogniser: a cache of the memory at one revision."""
+
+    revision: int
+    objects: dict[int, list[int]]  # the views of each that it has learned
+    state: dict[str, Any]
+
+
+class Training(Struct):
+    running: bool
+    revision: int
