@@ -82,7 +82,8 @@ class Tracker:
             self._moments.clear()
             self._change = ChangeDetector()
         self._time, cut = time, False
-        if self._change.changed(image) or bool(hand) != bool(self._moments[-1].hand):
+        sought = any(each.target.state == "missing" for each in self._followed.values())
+        if self._change.changed(image) or sought or bool(hand) != bool(self._moments[-1].hand):
             moment = self._remember(image, frame, hand)
             scene, cut = moment.scene(), moment.motion is None
             for each in self._followed.values():
@@ -160,7 +161,9 @@ class Tracker:
 
     def _same_now(self, target: Target) -> int | None:
         """A track that began after the detection's frame, or a missing one that has turned up again."""
-        candidates = {i: e for i, e in self._followed.items() if e.visible or e.target.resembles(target)}
+        candidates = {
+            i: e for i, e in self._followed.items() if e.visible or e.target.palette.resembles(target.palette)
+        }
         return _best({id_: iou(target.box, each.target.box) for id_, each in candidates.items()})
 
     def _box(self, target: Target) -> Box:
