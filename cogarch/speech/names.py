@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SAME_WORD = {"color": "colour", "gray": "grey", "&": "and"} | {w: str(n) for n, w in enumerate(_NUMBERS)}
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+DIGITS = {word: str(digit) for digit, word in enumerate(_NUMBERS)}
+_SAME_WORD = {"color": "colour", "gray": "grey", "&": "and"} | DIGITS
 _PLURALS = (
     (r"(?<=[^aeiou])y$", "ies"),
     (r"fe?$", "ves"),

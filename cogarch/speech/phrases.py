@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 
-from cogarch.speech.names import match_name
+from cogarch.speech.names import DIGITS, match_name
 
 MAX_NAME_WORDS = 6
 MAX_NAME_LENGTH = 100
@@ -24,7 +24,7 @@ _GRAMMAR = _set(
     shall not never because but if or than then so too very really quite just also still already always
     something anything nothing everything someone anyone everyone somebody anybody everybody nobody yourself
     myself going gonna getting coming doing taking happening supposed today tomorrow tonight yesterday
-    later again ever enough i'm i'd i'll i've you're you've you'll we're we've we'll they're he's she's it's
+    forget later again ever enough i'm i'd i'll i've you're you've you'll we're we've we'll they're he's she's it's
     that's there's what's isn't aren't wasn't don't doesn't didn't can't won't"""
 )
 _LINKS = _set("of for with to from in on at about by as like")
@@ -46,7 +46,13 @@ _ABSTRACT = _set(
     small strange stupid terrible true unacceptable unfair urgent useful useless weird wonderful working
     worse wrong yours off back speaking calling"""
 )
-_DIGITS = "zero one two three four five six seven eight nine".split()  # noqa: SIM905
+# What a transcriber may write for a spoken letter or sign.
+_SIGNS = (
+    {"space": " ", "dash": "-", "hyphen": "-", "be": "b", "bee": "b", "see": "c", "sea": "c", "gee": "g"}
+    | {"eye": "i", "jay": "j", "kay": "k", "em": "m", "oh": "o", "pea": "p", "queue": "q", "are": "r"}
+    | {"tea": "t", "you": "u", "ex": "x", "why": "y", "zed": "z", "zee": "z"}
+    | DIGITS
+)
 
 
 def name_in(phrase: str) -> str | None:
@@ -89,11 +95,10 @@ def spelt(phrase: str) -> str | None:
     """The name in "M U G", "M-U-G", "B, E, double L" or "R E D space C U P"; or a name as it stands."""
     joined = re.sub(r"(?i)\bdouble[ -](\w)\b", r"\1 \1", phrase)
     parts = [part for part in re.split(r"[ ,.-]+", joined.lower()) if part]
-    signs = {"space": " ", "dash": "-", "hyphen": "-"} | {word: str(n) for n, word in enumerate(_DIGITS)}
-    letters = [signs.get(part, part) for part in parts]
+    letters = [_SIGNS.get(part, part) for part in parts]
     if len(letters) > 1 and all(len(letter) == 1 for letter in letters):
         return name_in(f'"{"".join(letters)}"')
-    return name_in(phrase)
+    return name_in(phrase) if len(phrase) > 1 and not re.search(r"[.,] ", phrase) else None
 
 
 def _names_a_thing(name: str) -> bool:

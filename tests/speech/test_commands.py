@@ -62,7 +62,7 @@ WORDINGS = {
     ListKnown(): "what do you know|Which objects do you know?|what have you learnt|list all the objects",
     Correct("jug"): "no, that's the jug|No. It is a jug.|no this is my jug|that's not the mug, it's the jug",
     Misheard("jug"): """no, I said jug|I meant the jug|it is spelt J U G|It's spelled J-U-G.|spelt j, u, g
-        |No, it is spelled J. U. G.|it is spelt jug""",
+        |No, it is spelled J. U. G.|it is spelt jug|It's spelled Jay, you, gee.""",
     Misheard("red bell 2"): "it is spelt R E D space B E double L space two",
     Deny("mug"): "this is not the mug|No, that isn't my mug.|it's not a mug|not the mug",
     Deny("cup"): "this is not the cup",
@@ -86,7 +86,8 @@ TALK = """|?|this is|this is the|where is my|forget|no|thank you|this is great
     |This is so annoying.|that's a good idea
     |this is going to take a while|this is what I meant|this is the best we can do|it is raining|it's a shame
     |that's the point|this is not working|this is not a problem|this is for you|where are you|where were we
-    |where is everybody|where is she going|find out who called|I find it hard|forget what I said|forget everything
+    |where is everybody|where is she going|find out who called|I find it hard
+    |forget what I said|forget everything
     |don't forget the milk
     |call it a day|call me tomorrow|what time is it|what is the matter|no, it's fine
     |I said that it was late|Peter is a doctor|this is the end of the road|this is the one|this is a big one

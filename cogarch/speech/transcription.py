@@ -1,0 +1,96 @@
+"""From an utterance to its text, offline."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from speech_recognition import AudioData
+
+from cogarch.errors import CogarchError
+from cogarch.media.sound import RATE
+from cogarch.models.whisper import LONGEST, Whisper
+from cogarch.speech.commands import parse
+from cogarch.speech.intents import Label, Where
+from cogarch.speech.listening import Utterance
+from cogarch.speech.names import match_name
+from cogarch.speech.phrases import Groups
+from cogarch.speech.search import Guess, likely_texts
+
+EXAMPLES = (
+    "This is the book. Where did I leave my phone? Forget the pen. No, that's the cup. It is not red. "
+    "Undo. Cancel. Rename the hat to cap. It is spelt B-O-X. Where is the box?"
+)
+_HINT_TOKENS = 150
+_HESITATION = 1.5  # seconds after which an unfinished sentence is given up
+_LONGEST_JOINED = 15.0  # seconds
+_SPELLING = re.compile(r"(?i)^(?:\S+ ){0,4}spel")
+_UNFINISHED = re.compile(
+    r"(?i)(?:^(?:no|actually|forget|find|rename)|\b(?:the|an?|my|is|are|as|to|not|called|said|\w+'s))\W*$"
+)
+# In log-probability: how much less like the sound a text may be, and still win for making sense.
+_COMMAND = 2.0
+_KNOWN = 2.0  # only for questions and categories: teaching or forgetting the wrong name does harm
+
+
+class Transcriber:
+    """Keeps Whisper loaded. It takes any words, but leans to commands and to what it is told to expect."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self._whisper = Whisper(threads)
+        self._unfinished: Utterance | None = None
+        self.expect()
+
+    def expect(
+        self, names: Sequence[str] = (), labels: Sequence[str] = (), groups: Groups | None = None
+    ) -> None:
+        """Replace the known names (latest last), the labels of buttons and the categories of each group."""
+        self._names, self._labels, self._groups = list(names), list(labels), groups or {}
+        self._prompt = self._hints([*labels, *reversed(names)]) + EXAMPLES
+
+    def follow(self, utterance: Utterance) -> str:
+        """The text of a listener's next utterance. It may finish an earlier one: "No, ... that's the mug"."""
+        earlier, self._unfinished = self._unfinished, None
+        if earlier and 0 <= utterance.start - earlier.end < _HESITATION:
+            joined = earlier.audio.frame_data + utterance.audio.frame_data
+            if len(joined) / 2 / RATE <= _LONGEST_JOINED:
+                text = self._attempt(Utterance(earlier.start, utterance.end, AudioData(joined, RATE, 2)))
+                if self._unfinished or parse(text, self._groups):
+                    return text
+        return self._attempt(utterance)
+
+    def transcribe(self, audio: AudioData) -> str:
+        """The words in a piece of speech, or "". Whisper invents words in noise, so detect the voice first."""
+        sound = np.frombuffer(audio.get_raw_data(RATE, 2), "<i2").astype(np.float32) / 32768
+        seconds = len(sound) / RATE
+        if seconds > LONGEST:
+            raise CogarchError(f"cannot transcribe {seconds:.0f} s at once; cut it up with a Listener")
+        if not sound.any():
+            return ""
+        tree = self._whisper.hear(sound * (0.5 / np.abs(sound).max()))
+        guesses = likely_texts(tree, self._whisper.tokenizer, self._prompt, 8 + int(7 * seconds))
+        within_reach = (g for g in guesses if g.score > guesses[0].score - _COMMAND - _KNOWN)
+        return max(within_reach, key=self._merit).text
+
+    def _attempt(self, utterance: Utterance) -> str:
+        text = self.transcribe(utterance.audio)
+        if _SPELLING.search(text) or (_UNFINISHED.search(text) and not parse(text, self._groups)):
+            self._unfinished = utterance
+        return text
+
+    def _merit(self, guess: Guess) -> float:
+        if match_name(guess.text.rstrip(".!?"), self._labels, strict=True):
+            return guess.score + _COMMAND
+        command = parse(guess.text, self._groups)
+        known = match_name(command.name, self._names, strict=True) if isinstance(command, Where) else None
+        return guess.score + _COMMAND * bool(command) + _KNOWN * bool(known or isinstance(command, Label))
+
+    def _hints(self, phrases: Iterable[str]) -> str:
+        """As many phrases as fit in the prompt."""
+        hints, room = [], _HINT_TOKENS
+        for phrase in phrases:
+            phrase = phrase.replace("<|", "")  # Whisper's own marks begin like this
+            room -= len(self._whisper.tokenizer.encode(f" {phrase},", add_special_tokens=False))
+            if room < 0:
+                break
+            hints.append(phrase)
+        return f"{', '.join(hints)}. " if hints else ""
