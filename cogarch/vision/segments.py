@@ -41,8 +41,18 @@ class Segment:
         return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
 
     @cached_property
+    def border(self) -> float:
+        """Its share of the picture's border."""
+        return float(np.concatenate([self.mask[[1, -2]], self.mask.T[[1, -2]]]).mean())
+
+    @property
     def is_surface(self) -> bool:
-        return bool(np.concatenate([self.mask[[1, -2]], self.mask.T[[1, -2]]]).mean() > SURFACE_BORDER)
+        return self.border > SURFACE_BORDER
+
+    @property
+    def heart(self) -> Point:
+        """The place that is farthest from its edge."""
+        return _peak(_depth(self.mask))
 
     @property
     def merit(self) -> float:
@@ -86,7 +96,7 @@ def box_of(mask: Mask) -> Box:
     return float(x), float(y), float(x + width), float(y + height)
 
 
-def depth(mask: Mask) -> Floats:
+def _depth(mask: Mask) -> Floats:
     """Each cell's distance from the outside of a mask."""
     distances = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)
     return np.asarray(distances[1:-1, 1:-1], np.float32)
@@ -100,8 +110,13 @@ def without_specks(mask: Mask) -> Mask:
 
 def _spread(mask: Mask, start: Point) -> list[Point]:
     """Places well inside a mask, far from `start` and from each other."""
-    places, inwards = [start], np.sqrt(depth(mask))
+    places, inwards = [start], np.sqrt(_depth(mask))
     for _ in range(FURTHER_PROBES):
         distance = np.min([np.linalg.norm(CELLS - place, axis=2) for place in places], axis=0)
-        places.append(tuple(CELLS.reshape(-1, 2)[(distance * inwards).argmax()]))
+        places.append(_peak(distance * inwards))
     return places[1:]
+
+
+def _peak(values: Floats) -> Point:
+    x, y = CELLS.reshape(-1, 2)[values.argmax()]
+    return float(x), float(y)
