@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cogarch.vision.camera_motion import find_corners
-from cogarch.vision.geometry import Image, Mask
+from cogarch.vision.geometry import Image, Mask, Point
 
 Floats = NDArray[np.float32]
 
@@ -54,7 +54,15 @@ class KeyView:
         self.texture = palette.texture(tile)
         core = (self.weights > 0.3 * self.weights.max()).view(np.uint8)
         self._own = (cv2.dilate(core, np.ones((3, 3), np.uint8)) > 0) & free
+        self._near = cv2.dilate(inside.view(np.uint8), np.ones((13, 13), np.uint8)) > 0
         self.corners = find_corners(self.texture, self._own, count=24, spacing=4)
+
+    def spread_of(self, tile: Floats, free: Mask) -> tuple[Point, float]:
+        """The centre and the radius of the object's colours in a tile, near where this view has it."""
+        moments = cv2.moments(self._palette.belonging(tile) * (self._near & free) + self.weights * 0.05)
+        mass = moments["m00"]
+        radius = np.sqrt((moments["mu20"] + moments["mu02"]) / mass + 1)
+        return (moments["m10"] / mass, moments["m01"] / mass), float(radius)
 
     def compare(self, tile: Floats, free: Mask) -> tuple[float, float, float]:
         """The share of the object that has its colour, its texture's correlation, and its gain in light."""

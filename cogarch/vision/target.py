@@ -87,8 +87,7 @@ class Target:
 
         tile, free = colours(self._seen_tile), scene.hidden(self._pose, self._size) == _FREE
         self.palette = Palette(tile, self._inside & free, ~self._inside & free)
-        self._key = KeyView(tile, self.palette, self._inside, free)
-        self._first_mass = self._key.weights.sum()
+        self._first = self._key = KeyView(tile, self.palette, self._inside, free)
 
     @property
     def box(self) -> Box:
@@ -113,12 +112,12 @@ class Target:
         mostly_hidden = shares[_FREE] < 0.3
         # A hand's outline is generous, and may hold an object that is in plain view between the fingers.
         free = hidden != _OUTSIDE if mostly_hidden else hidden == _FREE
-        fit = self._fit(scene, expected, free)
+        fit = self._fit(self._key, scene, expected, free)
         if fit.quality < 1.5 and (astray or not mostly_hidden):
             # On a bare desk, what passed in front of the object may have been taken for the camera's motion.
             around = self._seen_pose if self._misses % 2 else expected
             place = self._search(scene, around, free | astray)
-            other = self._fit(scene, place, scene.hidden(place, self._size) == _FREE)
+            other = self._fit(self._key, scene, place, scene.hidden(place, self._size) == _FREE)
             if other.quality > fit.quality + 0.1 and other.likeness >= 0.7:
                 fit, shares[_OUTSIDE] = other, 0
         if fit.holds(strictly=camera is None or astray or mostly_hidden) and shares[_OUTSIDE] < 0.7:
@@ -138,12 +137,12 @@ class Target:
     def _tile(self, scene: Scene, pose: Motion) -> Floats:
         return colours(scene.tile(pose, self._size), self._exposure)
 
-    def _fit(self, scene: Scene, pose: Motion, free: Mask) -> _Fit:
-        columns, rows = self._key.corners.astype(int).T
-        corners = self._key.corners[free[rows, columns]]
+    def _fit(self, key: KeyView, scene: Scene, pose: Motion, free: Mask) -> _Fit:
+        columns, rows = key.corners.astype(int).T
+        corners = key.corners[free[rows, columns]]
         texture = self.palette.texture(self._tile(scene, pose))
-        motion, agreeing = fit_motion(self._key.texture, texture, corners, levels=1)
-        likeness, correlation, brighter = self._key.compare(self._tile(scene, pose @ motion), free)
+        motion, agreeing = fit_motion(key.texture, texture, corners, levels=1)
+        likeness, correlation, brighter = key.compare(self._tile(scene, pose @ motion), free)
         support = agreeing / max(len(corners), 6) * min(max(correlation / 0.6, 0), 1)
         return _Fit(pose @ motion, support, likeness, brighter)
 
@@ -171,11 +170,23 @@ class Target:
             self._exposure += fit.brighter
         # An object that stays put and looks different is being covered, and must not learn its cover.
         travelled = self._distance(np.linalg.solve(self._key_pose, fit.pose))
-        if (fit.support < 0.75 or fit.likeness < 0.8) and travelled > 1.5:
-            free = scene.hidden(fit.pose, self._size) == _FREE
-            key = KeyView(self._tile(scene, fit.pose), self.palette, self._inside, free)
-            if key.weights.sum() >= 0.5 * self._first_mass:
-                self._key, self._key_pose = key, fit.pose
+        if (fit.support < 0.75 or fit.likeness < 0.8) and travelled > 1:
+            self._renew(scene, fit.pose)
+
+    def _renew(self, scene: Scene, pose: Motion) -> None:
+        """Take a new key view, unless too little of it has the object's colours."""
+        free = scene.hidden(pose, self._size) == _FREE
+        first = self._fit(self._first, scene, pose, free)
+        if first.quality >= 1.2:  # the first view has not drifted
+            pose = first.pose
+        else:  # the print on a turning object slides round it with the pose; its colours pull that back
+            (x, y), spread = self._first.spread_of(self._first.tile, free)
+            (now_x, now_y), now_spread = self._first.spread_of(self._tile(scene, pose), free)
+            grown = np.clip(now_spread / spread, 0.9, 1.1) ** 0.5
+            pose = pose @ shift((x + now_x) / 2, (y + now_y) / 2, grown) @ shift(-x, -y)
+        key = KeyView(self._tile(scene, pose), self.palette, self._inside, free)
+        if key.weights.sum() >= 0.4 * self._first.weights.sum():
+            self._key, self._key_pose, self._pose = key, pose, pose
 
     def _distance(self, motion: Motion) -> float:
         return float(np.abs(apply(motion, self._shape) - self._shape).max())
