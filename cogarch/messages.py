@@ -19,6 +19,11 @@ class OfFrame(Struct):
     frame: int  # the number of the frame that this belongs to
     captured: float  # Unix time
 
+    @property
+    def stamp(self) -> tuple[str, int, float]:
+        """The first arguments of anything else that belongs to this frame."""
+        return self.camera, self.frame, self.captured
+
 
 class Frame(OfFrame):
     """A camera's picture: height x width x BGR."""
@@ -27,6 +32,10 @@ class Frame(OfFrame):
     pose: Any = None
     intrinsics: Any = None
     anchor: Any = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.image.shape[1], self.image.shape[0]
 
 
 class ClientFrame(Struct):

@@ -4,6 +4,7 @@ import argparse
 import logging
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, closing, redirect_stdout
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from cogarch.scenario.graph import RUNTIME_KEYS
 from cogarch.scenario.loader import Recipe
 from cogarch.scenario.nodes import suggestion
 from cogarch_blackboard.connection import default_path
-from cogarch_blackboard.entry import overlap
+from cogarch_blackboard.entry import Packed, overlap
 
 log = logging.getLogger("cogarch")
 
@@ -52,7 +53,7 @@ def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
     out = sys.stdout
     with ExitStack() as cleanup:
         cleanup.enter_context(redirect_stdout(sys.stderr))
-        outlets = []
+        outlets: list[tuple[list[str], Callable[[Packed], None]]] = []
         if arguments.print:
             printer = Outlet(
                 "--print", lambda e: print(json_line(e), file=out, flush=True), waits=arguments.stepped
@@ -63,7 +64,9 @@ def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
 
             recorder = cleanup.enter_context(closing(Recorder(arguments.record)))
             outlet = cleanup.enter_context(closing(Outlet("--record", recorder.add, waits=arguments.stepped)))
-            outlets.append((arguments.record_key or graph.inputs(), outlet))
+            inside = {name for name, part in graph.parts.items() if not part.kind.traits.sensor}
+            from_outside = (graph.inputs(), lambda entry: None if entry.source in inside else outlet(entry))
+            outlets.append((arguments.record_key, outlet) if arguments.record_key else from_outside)
         _stop_on_signals()
         running = prepare(
             recipe,
@@ -74,8 +77,8 @@ def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
         )
         cleanup.callback(_stop, running)
         _stop_on_signals()  # Ray has set its own
-        for keys, outlet in outlets:
-            running.tap(keys, outlet)
+        for keys, sink in outlets:
+            running.tap(keys, sink)
         running.begin()
         log.info(f"{len(graph.parts)} actors are running. Ctrl-C stops them.")
         running.wait(arguments.seconds, when_idle=arguments.stepped)

@@ -125,7 +125,7 @@ class Agenda:
             argument = self._argument(desk.handler.parameters[port], entry)
         except Overwritten:
             self.missed += 1
-            return
+            return None
         except Exception as error:
             self._fail(desk, entry, error)
             return self.release(entry)

@@ -162,7 +162,7 @@ class LiveRun(Run):
 
     def _whereabouts(self, member: str) -> dict[str, Any]:
         process = self._processes.running.get(member)
-        facts = {"pid": process and process.pid or None, "node": process and process.address or None}
+        facts = {"pid": (process and process.pid) or None, "node": (process and process.address) or None}
         return facts | ({"state": "restarting"} if member in self._successors else {})
 
     def _guarded(self, duty: Callable[[], None]) -> None:

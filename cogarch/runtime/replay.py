@@ -49,16 +49,20 @@ class Replay(Recipe):
 
     def assemble(self) -> Graph:
         graph = super().assemble()
-        found = {entry.key for entry in recorded(self.recording)} - set(RUNTIME_KEYS)
+        written = {(entry.key, entry.source) for entry in recorded(self.recording)}
+        found = {key for key, _ in written} - set(RUNTIME_KEYS)
         played = sorted(key for key in found if any(matches(pattern, key) for pattern in self.keys or ["*"]))
         if not played:
             raise CogarchError(
                 f"{self.recording} has nothing to play; its keys are: {', '.join(found) or 'none'}"
             )
+        # Clients write external keys beside the actors, so there only the very writer is left out.
         silenced = {
             wire.actor
             for wire in graph.wires()
-            if wire.use == "writes" and any(matches(wire.key, key) for key in played)
+            for key in played
+            if wire.use == "writes" and matches(wire.key, key)
+            if (key, wire.actor) in written or not any(matches(pattern, key) for pattern in graph.external)
         }
         parts = {name: part for name, part in graph.parts.items() if name not in silenced}
         settings = {"path": str(self.recording.absolute()), "keys": played}

@@ -1,0 +1,43 @@
+from collections import defaultdict
+from typing import Any
+
+import cv2
+
+from cogarch import Actor, Output, on
+from cogarch.messages import Frame, Maps, Pointing, Region, Regions
+from cogarch.vision import attention
+
+
+class Attention(Actor, divide_by="camera"):
+    """Candidate objects, from entropy, symmetry and corners."""
+
+    regions = Output(Regions, stream=True)
+    maps = Output(Maps, key="maps/*", stream=True)
+
+    def __init__(self, interval: float = 0.5, count: int = 10) -> None:
+        """interval: seconds between looks. Raising it saves processor time, and notices things later."""
+        self.interval = interval
+        self.eyes: defaultdict[str, attention.Attention] = defaultdict(lambda: attention.Attention(count))
+        self.looked: defaultdict[str, float] = defaultdict(float)
+        self.hands: dict[str, Pointing] = {}
+        self.showing = False
+
+    @on("show_maps", initial=True)
+    def show(self, wish: Any | None) -> None:
+        self.showing = bool(wish)
+
+    @on("pointing", latest=True)
+    def note_hand(self, pointing: Pointing) -> None:
+        self.hands[pointing.camera] = pointing
+
+    @on("frame", latest=True)
+    def look(self, frame: Frame) -> None:
+        if self.context.now() < self.looked[frame.camera] + self.interval:
+            return
+        self.looked[frame.camera] = self.context.now()
+        hand = self.hands[frame.camera].hand if frame.camera in self.hands else None
+        seen = self.eyes[frame.camera].look(frame.image, ignore=hand and hand.outline)
+        self.regions.put(Regions(*frame.stamp, [Region(region.box, region.score) for region in seen.regions]))
+        if self.showing:
+            pictures = {name: cv2.imencode(".png", grey)[1].tobytes() for name, grey in seen.maps.items()}
+            self.maps.put(Maps(*frame.stamp, pictures))

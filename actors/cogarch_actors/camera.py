@@ -1,0 +1,146 @@
+import logging
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from cogarch import Actor, CogarchError, Output, on
+from cogarch.messages import ClientFrame, Frame, Source
+from cogarch.scenario.typed import path_unless
+from cogarch.vision.geometry import Image
+
+if TYPE_CHECKING:
+    from cogarch.media.video import Video
+
+LONGEST_WAIT = 5.0  # between tries to reopen a source that was lost
+
+log = logging.getLogger("cogarch")
+
+
+class Camera(Actor, local=True, sensor=True, patience=15):
+    """Frames from a device, a video, an image, a folder, a URL, a client or the simulated desk."""
+
+    frame = Output(Frame, stream=True)
+    source = Output(Source, key="source/*")
+
+    def __init__(
+        self,
+        source: Annotated[str, path_unless(r"auto|browser|client|simulated|\d+|\w+://.*")] = "auto",
+        rate: Annotated[float, Meta(gt=0, le=240)] = 15,
+    ) -> None:
+        """rate: frames a second of a single image and of the simulated desk."""
+        self.wanted, self.rate = source, rate
+        self.numbers = count()
+        self.opened = ExitStack()
+        self.video: Video | None = None
+
+    def setup(self) -> None:
+        if self.wanted == "auto":
+            self.wanted = self.choose()
+        elif self.wanted not in ("browser", "client", "simulated"):
+            self.open()
+        self.context.finite = bool(self.video and not self.video.live and not self.video.still)
+        self.announce()
+
+    def teardown(self) -> None:
+        self.opened.close()
+
+    async def start(self) -> None:
+        if self.wanted == "simulated":
+            from cogarch.vision.simulated_desk import render
+
+            while True:
+                self.put(render(self.context.now() - self.context.started))
+                await self.next_tick()
+        elif self.video and self.video.still:
+            _, image = next(iter(self.video))
+            while True:
+                self.put(image)
+                await self.next_tick()
+        elif self.video:
+            await (self.follow(self.video) if self.video.live else self.play(self.video))
+
+    @on("client/frame", latest=True)
+    def receive(self, sent: ClientFrame) -> None:
+        from cogarch.media.client_frames import pixels
+
+        if self.wanted in ("browser", "client"):
+            number = next(self.numbers) if sent.frame is None else sent.frame
+            image, now = pixels(sent), self.context.now()
+            frame = Frame(
+                self.context.name,
+                number,
+                sent.captured or now,
+                image,
+                sent.pose,
+                sent.intrinsics,
+                sent.anchor,
+            )
+            self.frame.put(frame, captured=now)  # a client's clock may be wrong, so ours orders its frames
+
+    def choose(self) -> str:
+        self.wanted = "0"
+        try:
+            self.open()
+        except CogarchError:
+            if any(Path("/dev").glob("video*")):
+                raise
+            log.info("There is no camera, so this is a simulated desk. Nothing that it learns is kept.")
+            return "simulated"
+        return self.wanted
+
+    def open(self) -> "Video":
+        from cogarch.media.video import open_video
+
+        self.opened.close()
+        self.video = self.opened.enter_context(
+            open_video(int(self.wanted) if self.wanted.isdigit() else self.wanted)
+        )
+        return self.video
+
+    async def play(self, video: "Video") -> None:
+        try:
+            for time, image in video:
+                due = self.context.started + time
+                if self.context.now() - due > 1:  # after a restart, catch up with the clock
+                    next(self.numbers)
+                    continue
+                await self.context.sleep(due - self.context.now())
+                self.put(image, due)
+        except CogarchError as error:
+            if not next(self.numbers):
+                raise
+            log.warning(error)
+
+    async def follow(self, video: "Video | None") -> None:
+        wait = 0.25
+        while True:
+            try:
+                if video is None:
+                    video = self.open()
+                    self.announce()
+                for _, image in video:
+                    self.put(image)
+                    wait = 0.25
+                    await self.context.sleep(0)
+            except CogarchError as error:
+                if video:
+                    log.warning(f"{error}; {self.context.name} will open it again")
+                    self.announce(lost=True)
+            video, wait = None, min(2 * wait, LONGEST_WAIT)
+            await self.context.sleep(wait)
+
+    async def next_tick(self) -> None:
+        period = 1 / self.rate
+        await self.context.sleep(period - (self.context.now() - self.context.started + 1e-4) % period + 1e-4)
+
+    def put(self, image: Image, captured: float | None = None) -> None:
+        captured = captured or self.context.now()
+        self.frame.put(Frame(self.context.name, next(self.numbers), captured, image), captured=captured)
+
+    def announce(self, lost: bool = False) -> None:
+        live = "device" if self.wanted.isdigit() else "stream"
+        kind = self.wanted if self.video is None else live if self.video.live else "file"
+        self.source.put(Source(kind, lost))  # type: ignore[arg-type]

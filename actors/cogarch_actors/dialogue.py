@@ -1,0 +1,96 @@
+from typing import Any
+
+from cogarch import Actor, Entry, Output, Question, on
+from cogarch.assistant.conversation import Context, Conversation
+from cogarch.assistant.guide import Guide
+from cogarch.assistant.situation import Services, Situation
+from cogarch.memory.requests import ChangeWanted
+from cogarch.messages import (
+    Answer,
+    Catalogue,
+    Change,
+    Menu,
+    Naming,
+    Objects,
+    Pointing,
+    Select,
+    Selection,
+    Sighting,
+    Source,
+    Utterance,
+    View,
+)
+
+
+class Dialogue(Actor, single=True):
+    """Gives each utterance one answer."""
+
+    answer = Output(Answer)
+    menu = Output(Menu)
+    naming = Output(Naming)
+    adapt_skin = Output(bool)
+    select = Output(Select)
+    change = Question(ChangeWanted, Change, key="memory/change")
+    revision = Question(None, int, key="memory/revision")
+    last_seen = Question(int, Sighting | None, key="memory/last_seen")
+    categorise = Question(View, list[str])
+    unlearn = Question(None, int)
+
+    def setup(self) -> None:
+        services = Services(
+            now=self.context.now,
+            until=self.context.until,
+            change=lambda wish: self.change.ask(wish, timeout=60),
+            revision=lambda: self.revision.ask(None, timeout=60),
+            last_seen=self.last_seen.ask,
+            categorise=lambda view: self.categorise.ask(view, timeout=30),
+            unlearn=lambda: self.unlearn.ask(None, timeout=30),
+            name=self.naming.put,
+            select=self.select.put,
+            adapt_skin=lambda: self.adapt_skin.put(True),
+        )
+        self.situation = Situation(services)
+        self.conversation = Conversation(self.situation)
+        self.guide = Guide(self.conversation)
+
+    def start(self) -> None:
+        self.menu.put(self.guide.menu())
+
+    def snapshot(self) -> Context:
+        return self.conversation.context
+
+    def restore(self, state: Context) -> None:
+        self.conversation.context = state
+
+    @on("utterance")
+    async def reply(self, utterance: Entry[Utterance]) -> None:
+        before = self.guide.menu()
+        answer = await self.guide.reply(utterance.value, utterance.time)
+        if (menu := self.guide.menu()) != before:
+            self.menu.put(menu)
+        self.answer.put(answer, reply_to=utterance)
+
+    @on("catalogue", initial=True, latest=True)
+    def note_catalogue(self, catalogue: Catalogue) -> None:
+        self.situation.catalogue = catalogue
+
+    @on("objects")
+    def note_objects(self, objects: Objects) -> None:
+        self.situation.views[objects.camera] = objects
+
+    @on("source/*", initial=True)
+    def note_camera(self, source: Entry[Source]) -> None:
+        (self.situation.lost.add if source.value.lost else self.situation.lost.discard)(source.source)
+
+    @on("pointing")
+    def note_hand(self, pointing: Pointing) -> None:
+        if pointing.tip:
+            self.situation.pointed = self.context.now()
+
+    @on("select")
+    def await_selection(self, wish: Entry[Any]) -> None:
+        self.situation.await_selection(wish.origin)
+
+    @on("selection", initial=True)
+    def note_selection(self, selection: Entry[Selection]) -> None:
+        self.situation.note_selection(selection.value, selection.origin)

@@ -1,0 +1,47 @@
+from collections import defaultdict
+
+from cogarch import Actor, Output, on
+from cogarch.messages import Button, Buttons, Menu, Pointing, Utterance
+from cogarch.vision import buttons
+from cogarch.vision.geometry import Box
+
+LEFT, RIGHT, TOP, HEIGHT, GAP = 0.80, 0.98, 0.03, 0.11, 0.025  # fractions of the picture
+
+
+class VirtualMenu(Actor, single=True):
+    """Lays the dialogue's menu over the picture. A fingertip that presses a button says its label."""
+
+    buttons = Output(Buttons, stream=True)
+    utterance = Output(Utterance)
+
+    def __init__(self, dwell: float = 0.8) -> None:
+        """dwell: seconds of rest that press a button. Raising it makes presses by accident rarer."""
+        self.fingers: defaultdict[str, buttons.Buttons] = defaultdict(lambda: buttons.Buttons(dwell))
+        self.boxes: dict[str, Box] = {}
+        self.shown: Buttons | None = None
+
+    @on("menu", initial=True, latest=True)
+    def lay_out(self, menu: Menu) -> None:
+        tops = (TOP + index * (HEIGHT + GAP) for index in range(len(menu.labels)))
+        self.boxes = {
+            label: (LEFT, top, RIGHT, top + HEIGHT) for label, top in zip(menu.labels, tops, strict=True)
+        }
+        self.show({})
+
+    @on("pointing")
+    def feel(self, pointing: Pointing) -> None:
+        width, height = pointing.size
+        boxes = {
+            k: (x0 * width, y0 * height, x1 * width, y1 * height)
+            for k, (x0, y0, x1, y1) in self.boxes.items()
+        }
+        touch = self.fingers[pointing.camera].update(boxes, pointing.hand, pointing.captured)
+        self.show({touch.button: round(touch.progress, 2)} if touch else {})
+        if touch and touch.pressed:
+            self.utterance.put(Utterance(touch.button))
+
+    def show(self, progress: dict[str, float]) -> None:
+        shown = Buttons([Button(label, box, progress.get(label, 0.0)) for label, box in self.boxes.items()])
+        if shown != self.shown:
+            self.shown = shown
+            self.buttons.put(shown, captured=self.context.now())

@@ -1,0 +1,55 @@
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cogarch import Actor, on
+from cogarch.messages import Outlined, OutlineWanted
+from cogarch.vision.cone import Cone
+from cogarch.vision.geometry import area, contains
+
+if TYPE_CHECKING:
+    from cogarch.models.cache import Model
+
+
+class Outliner(Actor):
+    """The outline of what a user clicks, frames or points at."""
+
+    def models(self) -> "list[Model]":
+        from cogarch.models.sam2 import SAM2
+
+        return [SAM2]
+
+    def setup(self) -> None:
+        from cogarch.vision import outline
+
+        self.outliner = outline.Outliner()
+
+    @on("outline")
+    def outline(self, wanted: OutlineWanted) -> Outlined | None:
+        if wanted.box:
+            found = self.outliner.in_box(wanted.image, wanted.box)
+            return Outlined(wanted.box, found.mask.view(np.uint8))  # a user's own box stands
+        if wanted.point:
+            found = self.outliner.at_point(wanted.image, wanted.point)
+        elif (hand := wanted.hand) and (
+            along := self.outliner.along_ray(
+                wanted.image, hand.tip, hand.direction, hand.outline, wanted.candidates
+            )
+        ):
+            found = along
+        else:
+            return None
+        return Outlined(found.box, found.mask.view(np.uint8))
+
+
+class RegionOutliner(Actor):
+    """The paper's way: the object is the salient region that the cone or the click picks."""
+
+    @on("outline")
+    def outline(self, wanted: OutlineWanted) -> Outlined | None:
+        box = wanted.box
+        if point := wanted.point:
+            box = min((box for box in wanted.candidates if contains(box, point)), key=area, default=None)
+        elif wanted.hand:
+            box = Cone().pick(wanted.hand, {box: box for box in wanted.candidates})
+        return box and Outlined(box, None)

@@ -1,0 +1,71 @@
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cogarch import Actor, Output, on
+from cogarch.assistant.vocabulary import groups_of, is_for_the_assistant
+from cogarch.messages import Audio, Catalogue, Heard, Menu, Utterance
+
+if TYPE_CHECKING:
+    from cogarch.models.cache import Model
+
+
+class Speech(Actor, divide_by="microphone"):
+    """Hears sentences, offline. Talk that is no command is shown, and goes no further."""
+
+    utterance = Output(Utterance)
+    heard = Output(Heard)
+
+    def __init__(self, pause: float = 0.3) -> None:
+        """pause: seconds of silence that end a sentence. Raising it allows hesitation, and delays answers."""
+        self.pause = pause
+        self.known = Catalogue(0, [], [], {}, {})
+        self.offered = Menu([])
+        self.deaf = False
+
+    def models(self) -> "list[Model]":
+        from cogarch.models.silero import SILERO
+        from cogarch.models.whisper import WHISPER
+
+        return [SILERO, WHISPER]
+
+    def setup(self) -> None:
+        from cogarch.speech.listening import Listener
+        from cogarch.speech.transcription import Transcriber
+
+        self.listeners: defaultdict[str, Listener] = defaultdict(lambda: Listener(self.pause))
+        self.transcriber = Transcriber()
+
+    @on("catalogue", initial=True, latest=True)
+    def learn_names(self, catalogue: Catalogue) -> None:
+        self.known = catalogue
+        self.expect()
+
+    @on("menu", initial=True, latest=True)
+    def learn_labels(self, menu: Menu) -> None:
+        self.offered = menu
+        self.expect()
+
+    @on("speaking", initial=True)
+    def keep_from_hearing_itself(self, speaking: bool | None) -> None:
+        self.deaf = bool(speaking)
+
+    @on("audio")
+    def listen(self, audio: Audio) -> None:
+        from speech_recognition import AudioData
+
+        listener = self.listeners[audio.microphone]
+        samples = np.frombuffer(AudioData(audio.samples, audio.rate, 2).get_raw_data(16_000), "<i2")
+        was_speaking = listener.speaking
+        spoken = listener.push(audio.captured or self.context.now(), samples * 0 if self.deaf else samples)
+        if listener.speaking and not was_speaking:
+            self.heard.put(Heard(None))
+        for speech in spoken + (listener.flush() if audio.last else []):
+            text = self.transcriber.follow(speech)
+            self.heard.put(Heard(text))
+            if is_for_the_assistant(text, self.known, self.offered):
+                self.utterance.put(Utterance(text, True, speech.start, speech.end), captured=speech.end)
+
+    def expect(self) -> None:
+        self.transcriber.expect(self.known.names, self.offered.labels, groups_of(self.known))

@@ -1,0 +1,131 @@
+from collections import defaultdict
+
+from cogarch import Actor, Entry, Input, Output, Question, on
+from cogarch.assistant.desk import Desk
+from cogarch.messages import (
+    Buttons,
+    Catalogue,
+    Categorised,
+    Found,
+    Frame,
+    Glimpse,
+    Naming,
+    Objects,
+    Outlined,
+    OutlineWanted,
+    Pointing,
+    Regions,
+    Select,
+    Selection,
+    Sighting,
+)
+from cogarch.vision.geometry import contains
+from cogarch_blackboard import BlackboardError
+
+FIRST_FRAME_WITHIN = 20.0
+STALLED_AFTER = 0.3  # seconds without a frame, after which changes are shown on the last one
+
+
+class Tracking(Actor, divide_by="camera"):
+    """Keeps ids, names and the selection on objects, at the camera's rate."""
+
+    objects = Output(Objects, stream=True)
+    selection = Output(Selection)
+    sightings = Output(list[Sighting])
+    glimpse = Output(Glimpse)
+    buttons = Input(Buttons)
+    outline = Question(OutlineWanted, Outlined | None)
+
+    def __init__(self, candidates: int = 6) -> None:
+        """candidates: how many salient things are followed although they have no name."""
+        self.names: dict[int, str | None] = {}
+        self.desks: defaultdict[str, Desk] = defaultdict(lambda: Desk(self.names, candidates))
+
+    @on("frame", latest=True)
+    def follow(self, frame: Frame) -> None:
+        self.desks[frame.camera].see(frame, self.context.now())
+        self.publish(frame.camera)
+
+    @on("catalogue", initial=True, latest=True)
+    def learn_names(self, catalogue: Catalogue) -> None:
+        self.names.clear()
+        self.names.update((known.id, known.name) for known in catalogue.objects)
+        self.refresh(*self.desks)
+
+    @on("found")
+    def recognise(self, found: Found) -> None:
+        self.desks[found.camera].recognise(found)
+        self.refresh(found.camera)
+
+    @on("regions")
+    def notice(self, regions: Regions) -> None:
+        self.desks[regions.camera].notice(regions)
+
+    @on("naming")
+    def name(self, naming: Naming) -> None:
+        self.desks[naming.camera].name(naming)
+        self.refresh(naming.camera)
+
+    @on("categorised")
+    def categorise(self, judgement: Categorised) -> None:
+        self.desks[judgement.camera].categorise(judgement)
+        self.refresh(judgement.camera)
+
+    @on("pointing")
+    def note_hand(self, pointing: Pointing) -> None:
+        self.desks[pointing.camera].pointing = pointing
+
+    @on("pointing")
+    async def select_by_hand(self, pointing: Pointing) -> None:
+        desk = self.desks[pointing.camera]
+        if (
+            pointing.resting_since
+            and desk.frame
+            and desk.selector.is_new(pointing)
+            and not self.on_a_button(pointing)
+        ):
+            await self.choose(desk, pointing)
+
+    @on("select", latest=True)
+    async def select(self, wish: Entry[Select]) -> None:
+        def seen() -> list[str]:
+            return [
+                name for name, desk in self.desks.items() if desk.frame and wish.value.camera in (None, name)
+            ]
+
+        if await self.context.until(seen, FIRST_FRAME_WITHIN):
+            await self.choose(self.desks[min(seen())], wish.value)
+        else:
+            self.selection.put(Selection(wish.value.camera or "", self.context.now(), "client", "nothing"))
+
+    def on_a_button(self, pointing: Pointing) -> bool:
+        (x, y), (width, height), shown = pointing.tip or (0, 0), pointing.size, self.buttons.get()
+        return bool(
+            shown and any(contains(button.box, (x / width, y / height)) for button in shown.value.buttons)
+        )
+
+    async def choose(self, desk: Desk, wish: Select | Pointing) -> None:
+        attempt = desk.begin_selecting(wish, self.context.now())
+        self.selection.put(attempt.selection)
+        try:
+            outlined = await self.outline.ask(attempt.wanted, timeout=30) if attempt.wanted else None
+        except BlackboardError as error:
+            outlined, attempt.selection.remarks = None, [str(error)]
+        if selection := desk.finish_selecting(attempt, outlined):
+            self.selection.put(selection)
+        self.refresh(attempt.selection.camera)
+
+    def refresh(self, *cameras: str) -> None:
+        for camera in cameras:
+            if self.desks[camera].frame and self.context.now() > self.desks[camera].now + STALLED_AFTER:
+                self.publish(camera)
+
+    def publish(self, camera: str) -> None:
+        desk = self.desks[camera]
+        if sightings := desk.sightings():
+            self.sightings.put(sightings)
+        self.objects.put(desk.objects())
+        for glimpse in desk.glimpses():
+            self.glimpse.put(glimpse)
+        if selection := desk.turned():
+            self.selection.put(selection)

@@ -1,0 +1,144 @@
+"""What the dialogue knows of the present: the memory's contents, what is in view, and what "this" means."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from math import inf
+
+from cogarch.errors import CogarchError
+from cogarch.memory.requests import ChangeWanted
+from cogarch.messages import Catalogue, Change, Naming, Objects, Select, Selection, Sighting, Tracked, View
+
+FIRST_FRAME_WITHIN = 20.0
+OUTLINE_WITHIN = 30.0
+SEARCH_WITHIN = 4.0
+STILL_MEANT = 5.0  # seconds after a hand has stopped pointing for which "this" is what it pointed at
+FRESH = 1.0  # a search of a frame this much older than the sentence is as good as a new one
+
+
+class Refusal(CogarchError):
+    def __init__(self, status: str, text: str) -> None:
+        super().__init__(text)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Services:
+    now: Callable[[], float]
+    until: Callable[[Callable[[], object], float], Awaitable[bool]]
+    change: Callable[[ChangeWanted], Awaitable[Change]]
+    revision: Callable[[], Awaitable[int]]
+    last_seen: Callable[[int], Awaitable[Sighting | None]]
+    categorise: Callable[[View], Awaitable[list[str]]]
+    unlearn: Callable[[], Awaitable[int]]
+    name: Callable[[Naming], None]
+    select: Callable[[Select], None]
+    adapt_skin: Callable[[], None]
+
+
+class Situation:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.catalogue = Catalogue(-1, [], [], {}, {})
+        self.views: dict[str, Objects] = {}
+        self.lost: set[str] = set()  # cameras that have dropped
+        self.pointed = -inf  # when a hand last pointed
+        self._selections: deque[Selection] = deque(maxlen=8)
+        self._awaited: str | None = None  # the origin of a client's `select` that has no result yet
+        self._results: deque[str] = deque(maxlen=64)
+
+    def await_selection(self, origin: str) -> None:
+        self._awaited = None if origin in self._results else origin
+
+    def note_selection(self, selection: Selection, origin: str) -> None:
+        earlier = [
+            other
+            for other in self._selections
+            if (other.camera, other.since) == (selection.camera, selection.since)
+        ]
+        for other in earlier or [
+            s for s in self._selections if s.state == "outlining" and s.camera == selection.camera
+        ]:
+            self._selections.remove(other)
+        self._selections.append(selection)
+        self._results.append(origin)
+        if origin == self._awaited:
+            self._awaited = None
+
+    async def catch_up(self, revision: int | None = None) -> None:
+        wanted = await self.services.revision() if revision is None else revision
+        await self.services.until(lambda: self.catalogue.revision >= wanted, 10)
+
+    async def change(self, wish: ChangeWanted) -> Change:
+        change = await self.services.change(wish)
+        await self.catch_up(change.revision)
+        return change
+
+    async def this(self, start: float, end: float, used: float | None = None) -> Selection:
+        """What was selected while the sentence was being said. `used` is the `since` of one already named."""
+        until = self.services.until
+        await until(lambda: self._awaited is None, FIRST_FRAME_WITHIN + OUTLINE_WITHIN)
+        self._awaited = None
+
+        def meant() -> Selection | None:
+            valid = [s for s in self._selections if s.by == "client" or self._is_recent(s, start)]
+            before = [s for s in valid if s.since <= end or s.by == "client"]
+            chosen = max(before, key=lambda s: s.since, default=None)
+            if chosen is None or (
+                chosen.by == "hand" and (chosen.since == used or chosen.state == "nothing")
+            ):
+                return max(valid, key=lambda s: s.since, default=None)
+            return chosen
+
+        def fresh() -> bool:
+            chosen = meant()
+            return bool(chosen and chosen.since != used and chosen.state != "nothing")
+
+        if self.pointed > start:  # the hand may still be on its way
+            await until(fresh, 1.5)
+        await until(lambda: not ((chosen := meant()) and chosen.state == "outlining"), OUTLINE_WITHIN)
+        chosen = meant()
+        if chosen is None or chosen.state != "selected":
+            why = f" ({chosen.remarks[0]})" if chosen and chosen.remarks else ""
+            raise Refusal(
+                "nothing_selected", f"I don't see which one you mean{why}. Point at it or click it."
+            )
+        return chosen
+
+    def in_view(self, chosen: Callable[[Tracked], bool]) -> list[tuple[Tracked, Objects]]:
+        """Surest first."""
+        views = (view for camera, view in self.views.items() if camera not in self.lost)
+        return sorted(
+            ((t, view) for view in views for t in view.objects if chosen(t)), key=lambda pair: -pair[0].score
+        )
+
+    def selected(self, selection: Selection) -> Tracked | None:
+        view = self.views.get(selection.camera)
+        return (
+            next((thing for thing in view.objects if thing.track == selection.track), None) if view else None
+        )
+
+    async def search(self, chosen: Callable[[Tracked], bool], asked: float) -> list[tuple[Tracked, Objects]]:
+        """Say that it is not there only once recognition has had a look, knowing all that was taught."""
+
+        def searched() -> bool:
+            views = [view for camera, view in self.views.items() if camera not in self.lost]
+            recent = (
+                view.searched >= view.captured - (self.services.now() - asked) - FRESH for view in views
+            )
+            return all(recent) and all(view.revision >= self.catalogue.revision for view in views)
+
+        first = not self.views or any(view.revision < 0 for view in self.views.values())
+        await self.services.until(lambda: self.views, FIRST_FRAME_WITHIN if first else 0)
+        patience = FIRST_FRAME_WITHIN if first and self.views else SEARCH_WITHIN
+        await self.services.until(lambda: self.in_view(chosen) or searched(), patience)
+        return self.in_view(chosen)
+
+    def _is_recent(self, selection: Selection, start: float) -> bool:
+        latest = selection is self._selections[-1]
+        return max(selection.since, self.pointed if latest else -inf) >= start - STILL_MEANT
+
+    def selected_since(self, time: float, other_than: int | None = None) -> bool:
+        """Whether the user has picked something after that time, other than this track."""
+        later = (s for s in self._selections if s.since >= time and s.state != "nothing")
+        return self._awaited is not None or any(s.track is None or s.track != other_than for s in later)

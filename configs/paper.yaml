@@ -1,0 +1,7 @@
+description: The learners as published, on pixels, colour histograms and SIFT parts.
+settings:
+  recognition: {config: paper}
+  fast_learner: {config: paper}
+  complete_learner: {config: paper}
+  clvq: {config: paper}
+  supervisor: {config: paper}

@@ -1,0 +1,25 @@
+description: Point at a thing, name it, and later ask where it is.
+include: [default]
+
+arguments:
+  camera: auto      # auto, an index, a video, an image, a folder, a URL, browser, client or simulated
+  microphone: auto  # auto, none, an index, a sound file, a video, a URL, browser or client
+  memory: null      # the folder that keeps what is taught; by default in your data folder
+
+external: [utterance, select, client/*, memory/*, speaking, show_maps, scene, categorised, categorise, unlearn]
+
+actors:
+  camera: {use: camera, with: {source: "${camera}"}}
+  microphone: {use: microphone, with: {source: "${microphone}"}}
+  speech: {use: speech}
+  attention: {use: attention}
+  pointing: {use: pointing}
+  outliner: {use: outliner}
+  tracking: {use: tracking}
+  recognition: {use: recognition}
+  fast_learner: {use: fast_learner}
+  complete_learner: {use: complete_learner}
+  dialogue: {use: dialogue}
+  menu: {use: menu}
+  memory: {use: memory, with: {folder: "${memory}"}}
+  demo: {use: demo}
