@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -35,7 +35,7 @@ class Sam2:
     def encode(self, image: Image) -> Encoding:
         """The slow half, needed once for a picture. It is stretched to a square."""
         method = cv2.INTER_AREA if min(image.shape[:2]) > SIZE else cv2.INTER_LINEAR
-        square = cv2.resize(image, (SIZE, SIZE), interpolation=method)
+        square = cast(Image, cv2.resize(image, (SIZE, SIZE), interpolation=method))
         return Encoding(*self._encoder.run(Encoding._fields, {"image": standardised(square)}))
 
     def decode(

@@ -1,4 +1,4 @@
-"""SAM 2.1's image encoder (Hiera-T) and mask decoder as ONNX graphs. Feature maps keep their channels last."""
+"""SAM 2.1's image encoder (Hiera-T) and mask decoder as ONNX graphs. Channels come last."""
 
 from collections.abc import Mapping
 from pathlib import Path

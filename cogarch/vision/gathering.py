@@ -1,6 +1,6 @@
 """Judging views, and keeping the distinct, sharp ones while a user turns an object."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -76,7 +76,7 @@ def _remarks(image: Image, box: Box | None, crop: Image, sharpness: float) -> li
 def _is_cut_off(box: Box, picture: Box) -> bool:
     """A box that reaches all four sides is a close-up."""
     margins = np.subtract(box, picture) * (1, 1, -1, -1)
-    return 0 < np.count_nonzero(margins < 0.005 * max(picture)) < 4
+    return 0 < int(np.count_nonzero(margins < 0.005 * max(picture))) < 4
 
 
 def _crop(image: Image, box: Box | None) -> Image:
@@ -97,8 +97,9 @@ def _sharpness(crop: Image) -> float:
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY).astype(np.float32)
     soft = cv2.GaussianBlur(grey, (0, 0), 1.5)
 
-    def steepest(picture: NDArray[np.generic], dx: int) -> float:
-        return float(np.percentile(abs(cv2.Sobel(picture, -1, dx, 1 - dx)), 99.5)) + 1
+    def steepest(picture: NDArray[Any], dx: int) -> float:
+        slopes = np.asarray(cv2.Sobel(picture, -1, dx, 1 - dx), np.float32)
+        return float(np.percentile(abs(slopes), 99.5)) + 1
 
     return min(steepest(grey, dx) / steepest(soft, dx) for dx in (0, 1))
 
@@ -106,6 +107,5 @@ def _sharpness(crop: Image) -> float:
 def _look(crop: Image) -> NDArray[np.float32]:
     """A unit vector that changes as an object turns, and little with the light or a shaky box."""
     thumbnail = cv2.resize(crop, (12, 12), interpolation=cv2.INTER_AREA).astype(np.float32)
-    thumbnail = cv2.GaussianBlur(thumbnail, (3, 3), 0).ravel()
-    centred = thumbnail - thumbnail.mean()
+    centred = cv2.GaussianBlur(thumbnail, (3, 3), 0).ravel() - thumbnail.mean()
     return np.asarray(centred / (np.linalg.norm(centred) + 1e-6), np.float32)

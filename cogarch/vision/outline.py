@@ -41,7 +41,7 @@ class Outliner:
         return outline
 
     def in_box(self, image: Image, box: Box) -> Outline:
-        """The mask keeps within the box. Where the network sees no object, it is the whole box, with score 0."""
+        """The mask keeps within the box. Where no object is seen, it is the whole box, with score 0."""
         height, width = image.shape[:2]
         x0, y0, x1, y1 = inside = intersection(box, bounds(image))
         if not area(inside) > 0:
@@ -59,7 +59,7 @@ class Outliner:
         hand: list[Point] | None = None,
         candidates: Sequence[Box] = (),
     ) -> Outline | None:
-        """The object that a finger points at, less the hand's polygon. `candidates` are boxes worth a look."""
+        """What a finger points at, less the hand's polygon. `candidates` are boxes worth a look."""
         ray = Ray((image.shape[1], image.shape[0]), tip, direction, hand)
         segment = pointed_at(self._segmenter(image), ray, candidates)
         return None if segment is None else _drawn(segment, image, ~polygon_mask(hand, image.shape))

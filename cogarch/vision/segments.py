@@ -56,7 +56,7 @@ class Segment:
 
     @property
     def merit(self) -> float:
-        """As a whole object. `quality` would not do: it favours the label that was clicked over its bottle."""
+        """As a whole object. `quality` would not do: it favours a clicked label over its bottle."""
         return 0.0 if self.is_surface else float(self.stability * self.area**PREFERENCE_FOR_LARGE)
 
     def holds(self, place: Point) -> bool:
