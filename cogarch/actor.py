@@ -19,7 +19,9 @@ class Context(Protocol):
     name: str
     started: float  # when all actors were ready: files play from this moment, even after a restart
     finite: bool  # set it in `setup`, and the run ends once `start` has returned and all work is done
-    connection: Connection | None  # for a server that lets clients in; None on the stepped host
+    connection: Connection | None  # for a `local` actor that lets clients in; None on the stepped host
+    listen: str | None  # the address at which other devices are let in, if they are
+    remote: Connection | None  # and the encrypted connection for them
 
     def now(self) -> float:
         """Unix time, which is virtual on the stepped host."""
@@ -48,7 +50,7 @@ class Traits:
 
 
 class Actor:
-    """Subclass it, with any of `Traits` as class keywords. `__init__` takes the settings, and only stores them."""
+    """Subclass it, with any of `Traits` as class keywords. `__init__` only stores the settings."""
 
     traits: ClassVar[Traits] = Traits()
     context: Context

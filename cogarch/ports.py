@@ -1,4 +1,4 @@
-"""The ports that an actor declares as class attributes. Each uses the key of its own name, unless told otherwise."""
+"""The ports that an actor declares as class attributes. By default each uses the key of its own name."""
 
 from collections.abc import Awaitable
 from copy import copy

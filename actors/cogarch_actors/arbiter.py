@@ -37,7 +37,7 @@ class Arbiter(Actor, single=True):
     @on("proposals", latest=True, initial=True)
     def decide(self, _: Proposal | None) -> None:
         best = max(self.proposals.all(), key=self.rank, default=None)
-        chosen = best and Decision(best.value.value, best.key)
+        chosen = Decision(best.value.value, best.key) if best else None
         if encode(chosen) != encode(self.chosen):  # values may be arrays, which `==` does not compare
             self.chosen = chosen
             self.decision.put(chosen) if chosen else self.decision.retract()

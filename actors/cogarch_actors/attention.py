@@ -36,7 +36,7 @@ class Attention(Actor, divide_by="camera"):
             return
         self.looked[frame.camera] = self.context.now()
         hand = self.hands[frame.camera].hand if frame.camera in self.hands else None
-        seen = self.eyes[frame.camera].look(frame.image, ignore=hand and hand.outline)
+        seen = self.eyes[frame.camera].look(frame.image, ignore=hand.outline if hand else None)
         self.regions.put(Regions(*frame.stamp, [Region(region.box, region.score) for region in seen.regions]))
         if self.showing:
             pictures = {name: cv2.imencode(".png", grey)[1].tobytes() for name, grey in seen.maps.items()}

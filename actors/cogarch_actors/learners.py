@@ -1,5 +1,6 @@
 """VPL's two ways of learning. In each, one replica leads, and all of them share out feature extraction."""
 
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 Config = Literal["default", "paper"]
 Description = dict[str, Any]
 
-FOR_EVER = 1e9
 BATCH = 32  # views asked for at once
 
 
@@ -39,6 +39,7 @@ class Learner(Actor, patience=120):
     def __init__(self, config: Config = "default", extractor: Path | None = None) -> None:
         self.config, self.extractor = config, extractor
         self.catalogue: Catalogue | None = None
+        self.stale = False
 
     def models(self) -> "list[cache.Model]":
         return networks(self.config)
@@ -50,7 +51,7 @@ class Learner(Actor, patience=120):
 
     @on("catalogue", initial=True, latest=True)
     def note(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+        self.catalogue, self.stale = catalogue, True
 
     @on("extraction")
     async def extract(self, wish: Extraction) -> Description | None:
@@ -110,21 +111,17 @@ class FastLearner(Learner):
 
     @on("model/complete", initial=True, latest=True)
     def adopt(self, model: Model) -> None:
-        self.base = model
+        self.base, self.stale = model, True
 
     async def start(self) -> None:
-        made: tuple[Catalogue | None, Model | None] = None, None
         while self.context.owns(0):
-            await self.context.until(
-                lambda: self.catalogue is not made[0] or self.base is not made[1], FOR_EVER
-            )
-            catalogue, base = self.catalogue, self.base
-            if catalogue:
-                model = await (self.update(base, catalogue) if base else self.train(catalogue, quick=True))
-                self.model.put(model)
-                self.base = model if self.base is base else self.base
-                base = model
-            made = catalogue, base
+            await self.context.until(lambda: self.catalogue and self.stale, inf)
+            assert self.catalogue
+            catalogue, base, self.stale = self.catalogue, self.base, False
+            model = await (self.update(base, catalogue) if base else self.train(catalogue, quick=True))
+            self.model.put(model)
+            if self.base is base:
+                self.base = model
 
     async def update(self, base: Model, catalogue: Catalogue) -> Model:
         from cogarch.recognition.model import ObjectModel
@@ -155,19 +152,16 @@ class CompleteLearner(Learner, background=True):
         self.pause = pause
 
     async def start(self) -> None:
-        trained_on: object = ({}, [])
-
-        def material() -> object:
-            return (taught_views(self.catalogue), self.catalogue.scene_ids) if self.catalogue else ({}, [])
-
+        trained_on: object = {}, []
         while self.context.owns(0):
-            seen = self.catalogue
-            if await self.context.until(
-                lambda: self.catalogue is not seen, self.pause if material() != trained_on else FOR_EVER
-            ):
-                continue
-            assert seen
-            trained_on = material()
-            self.training.put(Training(True, seen.revision))
-            self.model.put(await self.train(seen, quick=False))
-            self.training.put(Training(False, seen.revision))
+            await self.context.until(lambda: self.stale, inf)
+            while self.stale:
+                self.stale = False
+                await self.context.sleep(self.pause)
+            assert self.catalogue
+            catalogue = self.catalogue
+            if (material := (taught_views(catalogue), catalogue.scene_ids)) != trained_on:
+                self.training.put(Training(True, catalogue.revision))
+                self.model.put(await self.train(catalogue, quick=False))
+                self.training.put(Training(False, catalogue.revision))
+                trained_on = material

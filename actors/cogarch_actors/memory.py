@@ -27,7 +27,7 @@ class MemoryKeeper(Actor, local=True):
     def start(self) -> None:
         simulated = any(source.value.kind == "simulated" for source in self.sources.all())
         self.memory = Memory(None if simulated else self.folder or default_folder())
-        self.memory_folder.put(self.memory.folder and str(self.memory.folder))
+        self.memory_folder.put(str(self.memory.folder) if self.memory.folder else None)
         self.publish()
 
     def teardown(self) -> None:

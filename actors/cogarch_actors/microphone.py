@@ -18,7 +18,7 @@ log = logging.getLogger("cogarch")
 
 
 class Microphone(Actor, local=True, sensor=True, patience=15):
-    """Sound from a device, a file, a video's sound track, a URL or a client. `auto` falls back on the page."""
+    """Sound from a device, a file, a video, a URL or a client. `auto` falls back on the page."""
 
     audio = Output(Audio)
     listening = Output(Source, key="listening/*")

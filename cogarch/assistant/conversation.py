@@ -144,7 +144,7 @@ class Conversation:
     async def _where(self, heard: str, categories: tuple[str, ...] = ()) -> Answer:
         name = match_name(heard, self.situation.catalogue.names)
         known = self.situation.catalogue.named(name) if name else None
-        self._remember("where", known and known.id)
+        self._remember("where", known.id if known else None)
         if known is None or known.name is None:
             if categories and set(heard.lower().split()) <= set(categories) and self._taught(categories):
                 return await self._where_any(categories)
@@ -184,7 +184,7 @@ class Conversation:
         selection = await self.this()
         found = await self.situation.search(lambda t: t.track == selection.track and bool(t.name), self._end)
         thing = found[0][0] if found else None
-        self._remember("identify", thing and thing.object, selection.camera, selection.track)
+        self._remember("identify", thing.object if thing else None, selection.camera, selection.track)
         if thing and thing.name:
             text = f"{'Those are' if wording.verb(thing.name) == 'are' else 'That is'} the {thing.name}."
             return Answer(
@@ -208,7 +208,7 @@ class Conversation:
     async def _describe(self, group: str) -> Answer:
         selection = await self.this()
         thing = self.situation.selected(selection)
-        self._remember("identify", thing and thing.object, selection.camera, selection.track)
+        self._remember("identify", thing.object if thing else None, selection.camera, selection.track)
         said = next(
             (k.labels for k in self.situation.catalogue.objects if thing and k.id == thing.object), {}
         )
@@ -216,7 +216,7 @@ class Conversation:
         members = groups_of(self.situation.catalogue).get(group, [])
         categories = [category for category, present in judged.items() if present and category in members]
         text = f"It is {wording.listed(categories)}." if categories else f"I can't tell its {group} yet."
-        status, name = "described" if categories else "unknown", thing and thing.name
+        status, name = "described" if categories else "unknown", thing.name if thing else None
         return Answer(
             status, text, name, selection.box, selection.camera, selection.track, categories=categories
         )
@@ -270,7 +270,7 @@ class Conversation:
             selection = await self.this()
             thing = self.situation.selected(selection)
             change = await self.situation.change(
-                requests.Teach(thing and thing.object, selection.views, labels)
+                requests.Teach(thing.object if thing else None, selection.views, labels)
             )
             self._remember("identify", change.object_id, selection.camera, selection.track)
             if selection.track is not None and change.object_id is not None:

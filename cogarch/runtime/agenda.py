@@ -80,7 +80,7 @@ class Agenda:
         for desk in self.desks:
             if desk.jobs and not desk.busy and (order := next(iter(desk.jobs.values())).order) < earliest:
                 first, earliest = desk, order
-        return first and (first, self._pop(first))
+        return (first, self._pop(first)) if first else None
 
     def arguments(self, desk: Desk, job: Job) -> list[Any]:
         if job.halves:
@@ -125,10 +125,11 @@ class Agenda:
             argument = self._argument(desk.handler.parameters[port], entry)
         except Overwritten:
             self.missed += 1
-            return None
+            return
         except Exception as error:
             self._fail(desk, entry, error)
-            return self.release(entry)
+            self.release(entry)
+            return
         halves = join.add(port, Half(entry, argument, len(entry.value) + opened_bytes() - before))
         if halves is None:
             self.held += [entry.id] if entry.id in self._claims else []

@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from cogarch.errors import CogarchError
 
-# Ray reads these when it is first imported. With its defaults it reports usage and listens on every interface.
+# Ray reads these when first imported. By default it reports usage and listens on every interface.
 OFFLINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
@@ -60,16 +60,17 @@ def _open(address: str | None, processes: int) -> None:
     _session.enter_context(patch.dict(os.environ, OFFLINE | own))
     import ray
 
-    _session.callback(ray.shutdown)
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address:
+        _session.callback(ray.shutdown)
         try:
             ray.init(address, **quiet)
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
         return
     folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # short, as sockets' paths must be
-    _session.push(lambda *_: ray.shutdown() or shutil.rmtree(folder, ignore_errors=True))
+    _session.callback(shutil.rmtree, folder, ignore_errors=True)
+    _session.callback(ray.shutdown)
     with _lean_and_offline():
         ray.init(
             "local",
@@ -88,7 +89,7 @@ def _lean_and_offline() -> Iterator[None]:
     """No flag stops Ray's API server from asking cloud metadata addresses, so it is never started."""
     from ray._private import node, ray_constants
 
-    unneeded = dict.fromkeys(
+    unneeded: dict[str, Any] = dict.fromkeys(
         ("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None
     )
     with (

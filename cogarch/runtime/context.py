@@ -4,12 +4,13 @@ import heapq
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import count
 from math import inf
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from zlib import crc32
 
 import msgspec
@@ -30,10 +31,18 @@ R = TypeVar("R")
 NO_REPLY = -1
 
 
+class Doors(NamedTuple):
+    """The ways in for clients."""
+
+    connection: Connection | None = None
+    listen: str | None = None
+    remote: Connection | None = None
+
+
 class Link(Protocol):
     """What a host gives an actor."""
 
-    connection: Connection | None
+    doors: Doors
 
     def now(self) -> float: ...
 
@@ -57,7 +66,7 @@ class Cause:
     written: Counter[str] | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Waiter(Generic[R]):
     outcome: Callable[[], R] | None = None  # returns or raises
     resume: Callable[[], None] | None = field(default=None, repr=False)
@@ -71,7 +80,8 @@ class Waiter(Generic[R]):
 
 class Context:
     def __init__(self, role: Role, link: Link, nonce: str) -> None:
-        self.name, self.connection, self.now = role.actor, link.connection, link.now
+        self.name, self.now = role.actor, link.now
+        self.connection, self.listen, self.remote = link.doors
         self.started = 0.0
         self.finite = False
         self.cause: Cause | None = None
@@ -82,7 +92,7 @@ class Context:
         self._numbers = count(1)
         self._seqs: Counter[str] = Counter()
         self._alarms: list[tuple[float, int, Callable[[], None]]] = []
-        self._conditions: list[tuple[Callable[[], object], Waiter[bool]]] = []
+        self._conditions: list[tuple[Callable[[], object], Waiter[bool], float]] = []
         self._questions: dict[int, tuple[Waiter[Any], Any]] = {}
         self._thread = threading.get_ident()
 
@@ -153,45 +163,32 @@ class Context:
         if condition():
             return Waiter(lambda: True)
         waiter: Waiter[bool] = Waiter()
-        self._conditions.append((condition, waiter))
-        self.at(self.now() + timeout, partial(self._finish, waiter, lambda: False))
+        self._conditions.append((condition, waiter, self.now() + timeout))
         return waiter
 
     def in_thread(self, function: Callable[[], R]) -> Waiter[R]:
-        from concurrent.futures import Future
-
         waiter: Waiter[R] = Waiter()
-        result: Future[R] = Future()
-
-        def work() -> None:
-            try:
-                result.set_result(function())
-            except Exception as error:
-                result.set_exception(error)
-            self._later(partial(self._finish, waiter, result.result))
-
-        self.link.in_thread(work)
+        self.link.in_thread(lambda: self._later(partial(self._finish, waiter, _outcome(function).result)))
         return waiter
 
     def at(self, time: float, ring: Callable[[], None]) -> None:
         heapq.heappush(self._alarms, (time, next(self._numbers), ring))
 
     def next_alarm(self) -> float:
-        return self._alarms[0][0] if self._alarms else inf
+        alarm = self._alarms[0][0] if self._alarms else inf
+        return min(alarm, *(deadline for _, _, deadline in self._conditions)) if self._conditions else alarm
 
     def review(self) -> None:
         """Make due what has become so."""
-        if self._alarms:
-            now = self.now()
-            while self._alarms and self._alarms[0][0] <= now:
-                self.due.append(heapq.heappop(self._alarms)[2])
-        if self._conditions:
-            waiting, self._conditions = self._conditions, []
-            for condition, waiter in waiting:
-                if waiter.outcome is None and condition():
-                    self._finish(waiter, lambda: True)
-                elif waiter.outcome is None:
-                    self._conditions.append((condition, waiter))
+        now = self.now()
+        while self._alarms and self._alarms[0][0] <= now:
+            self.due.append(heapq.heappop(self._alarms)[2])
+        for wait in self._conditions[:]:
+            condition, waiter, deadline = wait
+            outcome = _outcome(lambda: bool(condition()))  # noqa: B023  (called at once)
+            if outcome.exception() or outcome.result() or deadline <= now:
+                self._conditions.remove(wait)
+                self._finish(waiter, outcome.result)
 
     def _finish(self, waiter: Waiter[R], outcome: Callable[[], R]) -> None:
         if waiter.outcome is None:
@@ -229,6 +226,16 @@ class Context:
             request.origin, request.origin_time = parent.origin, parent.origin_time
         else:
             request.origin_time = captured
+
+
+def _outcome(function: Callable[[], R]) -> Future[R]:
+    """Its exception is raised in the handler that awaits it."""
+    outcome: Future[R] = Future()
+    try:
+        outcome.set_result(function())
+    except Exception as error:
+        outcome.set_exception(error)
+    return outcome
 
 
 def _accepted(reply: Reply) -> Reply:

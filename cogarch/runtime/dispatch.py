@@ -121,7 +121,8 @@ class Dispatcher:
         if isinstance(what, str) or entry is None:
             return f"{self.context.name}.{what}"
         ports = ", ".join(what.handler.trigger.ports)
-        return f"{self.context.name}.{what.handler.name} (port {ports}; {entry.key} #{entry.seq} from {entry.source})"
+        subject = f"port {ports}; {entry.key} #{entry.seq} from {entry.source}"
+        return f"{self.context.name}.{what.handler.name} ({subject})"
 
     def _vital(self, verb: str, function: Callable[[], Any]) -> Any:
         try:
@@ -208,7 +209,7 @@ class Dispatcher:
     def _run(self, call: Callable[[], Any], what: Desk | str, cause: Cause | None, end: Ending) -> None:
         """Run a handler up to its end, or to what it awaits."""
         self.context.cause = cause
-        self.running = what, cause and cause.entry, self.context.now()
+        self.running = what, cause.entry if cause else None, self.context.now()
         try:
             try:
                 result = call()

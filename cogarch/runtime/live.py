@@ -6,11 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cogarch.errors import CogarchError
 from cogarch.runtime import cluster, shipping
+from cogarch.runtime.context import Doors
 from cogarch.runtime.run import Run
 from cogarch.scenario.graph import Graph, Part
 from cogarch.scenario.loader import Recipe
@@ -78,6 +80,7 @@ class LiveRun(Run):
             self._server.connection,
             self._server.remote,
         )
+        self._doors = Doors(self.connection, listen, self.remote if listen else None)
         self.board = self._cleanup.enter_context(connect(self.connection, name="run"))
         self.tap(["log"], _show)
         self._processes = Processes(self._server)
@@ -113,7 +116,7 @@ class LiveRun(Run):
 
     def _brief(self, member: str, item: str) -> bytes:
         replica = self._hub.crew.members[member].role.replica
-        return shipping.serve_item(self._parts[member], replica, self.connection, item)
+        return shipping.serve_item(self._parts[member], replica, self._doors, item)
 
     def _on_hub(self, function: Callable[[], R]) -> R:
         return self._server.call(function)
@@ -148,7 +151,8 @@ class LiveRun(Run):
         self._leaving.update(members)
         members = self._on_hub(lambda: [member for member in members if member in crew.members])
         ready = self._on_hub(lambda: [member for member in members if crew.members[member].ready])
-        self._on_hub(lambda: [crew.tell(member, work.Stop()) for member in ready])
+        for member in ready:
+            self._on_hub(partial(crew.tell, member, work.Stop()))
         deadline = time.monotonic() + STOP_WITHIN
         while running.keys() & ready and time.monotonic() < deadline and self._supervisor_lives:
             time.sleep(0.005)
@@ -157,7 +161,7 @@ class LiveRun(Run):
                 self._processes.kill(member)
                 self._successors.pop(member, None)
                 self._refusals.pop(member, None)
-            self._on_hub(lambda: [crew.dismiss(member) for member in members])
+                self._on_hub(partial(crew.dismiss, member))
             self._leaving.difference_update(members)
 
     def _whereabouts(self, member: str) -> dict[str, Any]:

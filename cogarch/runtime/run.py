@@ -75,7 +75,7 @@ class Run(ABC):
             self._settle()
 
     def reload(self, changes: Mapping[str, Any] | None = None, restart: Iterable[str] = ()) -> list[str]:
-        """Read the scenario again, with further changes, and replace the actors that differ. Gives their names.
+        """Read the scenario again, with further changes, and replace and name the actors that differ.
 
         A change that does not check or start raises `CogarchError`, and the run goes on as it was.
         """

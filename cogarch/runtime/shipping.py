@@ -11,10 +11,11 @@ from pathlib import Path
 
 import msgspec
 
+from cogarch.runtime.context import Doors
 from cogarch.scenario import classes
 from cogarch.scenario.graph import Part, Plan
 from cogarch.scenario.interface import overrides
-from cogarch_blackboard import Board, Connection, work
+from cogarch_blackboard import Board, work
 from cogarch_blackboard.codec import encode, unpack, unpacker
 
 
@@ -25,7 +26,7 @@ class Brief(msgspec.Struct):
     models: dict[str, list[str]]  # each model's files
     search_path: list[str]
     folder: str
-    for_clients: Connection | None
+    doors: Doors
 
 
 def fetch_models(part: Part) -> dict[str, Path]:
@@ -37,7 +38,7 @@ def fetch_models(part: Part) -> dict[str, Path]:
     )
 
 
-def serve_item(part: Part, replica: int, for_clients: Connection, item: str) -> bytes:
+def serve_item(part: Part, replica: int, doors: Doors, item: str) -> bytes:
     """The launcher's answer to a `work.Brief`."""
     files = {
         name: sorted(f for f in folder.iterdir() if f.is_file())
@@ -48,7 +49,7 @@ def serve_item(part: Part, replica: int, for_clients: Connection, item: str) -> 
         return next(file for file in files[model] if file.name == name).read_bytes()
     models = {name: [file.name for file in paths] for name, paths in files.items()}
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
-    clients = for_clients if part.kind.traits.local else None
+    clients = doors if part.kind.traits.local else Doors()
     return encode(
         Brief(part.plan, replica, _sources(part.plan), models, search_path, str(Path.cwd()), clients)
     )

@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from cogarch.errors import CogarchError
+from cogarch.runtime.context import Doors
 from cogarch.runtime.dispatch import Dispatcher
 from cogarch.runtime.run import Run
 from cogarch.scenario.graph import Graph, Part
 from cogarch.scenario.loader import Recipe
-from cogarch_blackboard import Board, Connection, Entry, work
+from cogarch_blackboard import Board, Entry, work
 from cogarch_blackboard.codec import pack
 from cogarch_blackboard.hub import Hub
 from cogarch_blackboard.protocol import Message, Reply
@@ -117,7 +118,7 @@ class SteppedRun(Run):
 
 
 class _Link:
-    connection: Connection | None = None
+    doors = Doors()
 
     def __init__(self, run: SteppedRun, part: Part, replica: int, member: str) -> None:
         self._run, self._hub = run, run._hub

@@ -15,6 +15,7 @@ import zmq
 from msgspec import msgpack
 
 from cogarch.runtime import shipping
+from cogarch.runtime.context import Doors
 from cogarch.runtime.dispatch import Dispatcher
 from cogarch.runtime.watchdog import Watchdog, forward_output
 from cogarch_blackboard import Connection, Entry, connect, work
@@ -32,10 +33,8 @@ _decode = msgpack.Decoder(work.Order | Reply).decode
 class SocketLink:
     now = staticmethod(time.time)
 
-    def __init__(
-        self, server: Connection, for_clients: Connection | None, node: str, cleanup: ExitStack
-    ) -> None:
-        self.connection, self._token = for_clients, server.token
+    def __init__(self, server: Connection, doors: Doors, node: str, cleanup: ExitStack) -> None:
+        self.doors, self._token = doors, server.token
         context: zmq.Context[Any] = zmq.Context()
         folder = Folder()
         cleanup.callback(folder.remove)
@@ -69,7 +68,11 @@ class SocketLink:
 
     def loop(self, dispatcher: Dispatcher) -> None:
         inbox, server, sender, add = self.inbox, self._server, self.sender, dispatcher.agenda.add
-        sources = [(inbox.socket, zmq.POLLIN), (server, zmq.POLLIN), (self._ear.fileno(), zmq.POLLIN)]
+        sources: list[Any] = [
+            (inbox.socket, zmq.POLLIN),
+            (server, zmq.POLLIN),
+            (self._ear.fileno(), zmq.POLLIN),
+        ]
         while not dispatcher.stopped:
             wait = 0.0
             if not dispatcher.step() and not self._overtaken:
@@ -101,7 +104,7 @@ def serve(server: Connection, member: str, node: str, pickled_class: bytes | Non
         part = shipping.unpack_part(brief, pickled_class, board, member, cleanup, node == HOME)
         if part.kind.traits.background:
             os.nice(BACKGROUND_NICENESS)
-        link = SocketLink(server, brief.for_clients, node, cleanup)
+        link = SocketLink(server, brief.doors, node, cleanup)
         dispatcher = Dispatcher(part, brief.replica, member, link, secrets.token_hex(4))
         dispatcher.setup()
         cleanup.callback(link.call, Ping())  # the server has then seen all that we sent

@@ -11,6 +11,7 @@ from cogarch.scenario.interface import overrides
 from cogarch.scenario.nodes import suggestion
 from cogarch_blackboard.entry import overlap
 
+_DECLARE = "list it under `external`."
 _RECORDS = inspect.StructType | inspect.DataclassType | inspect.TypedDictType
 
 
@@ -40,14 +41,14 @@ def _wire(wire: Wire, wires: list[Wire], writers: list[Wire], external: list[str
             hint = suggestion(wire.key, {other.key for other in writers} | set(external)).partition(
                 "; choose"
             )[0]
-            yield f"reads {wire.key!r}, which nothing writes{hint or '.'} If a client writes it, list it under `external`."
+            yield f"reads {wire.key!r}, which nothing writes{hint or '.'} If a client does, {_DECLARE}"
         for source in sources:
             if not fits(source.type, wire.type):
                 yield f"reads {type_name(wire.type)} from {wire.key!r}, but {_describe(source, source.type)}"
     elif wire.use == "asks":
         handlers = [other for other in wires if other.use == "handles" and overlap(other.key, wire.key)]
         if not handlers and not outside:
-            yield f"asks {wire.key!r}, which nothing handles. If a client answers it, list it under `external`."
+            yield f"asks {wire.key!r}, which nothing handles. If a client does, {_DECLARE}"
         for handler in handlers:
             if handler.answer is not None and not fits(handler.answer, wire.answer):
                 yield f"expects the answer {type_name(wire.answer)}, but {_describe(handler, handler.answer)}"

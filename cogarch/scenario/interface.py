@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -43,8 +43,12 @@ class Interface:
         return handled | {name: port.key for name, port in self.ports.items()}
 
 
-@cache
 def interface(actor: type[Actor]) -> Interface:
+    return _interface(cast(type, actor))
+
+
+@cache
+def _interface(actor: type[Actor]) -> Interface:
     members = dict(inspect.getmembers(actor))
     ports = {name: member for name, member in members.items() if isinstance(member, Port)}
     return Interface(_settings(actor), ports, tuple(_handlers(members)))

@@ -1,0 +1,82 @@
+"""cogarch doctor"""
+
+import argparse
+import shutil
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+from cogarch.cli.models import all_models
+from cogarch.errors import CogarchError
+from cogarch_blackboard.shared_memory import ROOT
+
+LEAST_SHARED_MEMORY = 256 * 2**20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--camera", type=int, default=0, metavar="INDEX")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """A missing camera or microphone has a way round it, so only the rest sets the status."""
+    _check("camera", lambda: _camera(arguments.camera))
+    _check("microphone", _microphone)
+    needed = {"models": _models, "ports": _ports, "shared memory": _shared_memory, "memory": _memory}
+    return 0 if all([_check(name, check) for name, check in needed.items()]) else 1  # noqa: C419
+
+
+def _check(name: str, check: Callable[[], str]) -> bool:
+    try:
+        print(f"ok    {name}: {check()}", flush=True)
+    except CogarchError as error:
+        print(f"FAULT {name}: {error}", flush=True)
+        return False
+    return True
+
+
+def _camera(index: int) -> str:
+    from cogarch.media.video import open_video
+
+    with open_video(index) as video:
+        height, width, _ = next(iter(video)).image.shape
+    return f"camera {index} gives {width}x{height}"
+
+
+def _microphone() -> str:
+    from cogarch.media.sound import record
+
+    with closing(record()) as chunks:
+        next(chunks)
+    return "the default microphone gives sound"
+
+
+def _models() -> str:
+    if missing := [model.name for model in all_models() if not model.cached]:
+        raise CogarchError(f"not fetched yet: {', '.join(missing)}; run `cogarch models pull` while online")
+    return "all are here, so cogarch runs offline"
+
+
+def _ports() -> str:
+    try:
+        socket.create_server(("127.0.0.1", 0)).close()
+    except OSError as error:
+        raise CogarchError(
+            f"cannot listen on 127.0.0.1 ({error.strerror}); bring the loopback interface up"
+        ) from None
+    return "127.0.0.1 has free ports"
+
+
+def _shared_memory() -> str:
+    free = shutil.disk_usage(ROOT).free
+    if free < LEAST_SHARED_MEMORY:
+        raise CogarchError(f"{ROOT} has only {free >> 20} MB free; enlarge it (in Docker, --shm-size=512m)")
+    return f"{ROOT} has {free >> 20} MB free"
+
+
+def _memory() -> str:
+    from cogarch.memory import Memory, default_folder
+
+    if not default_folder().exists():
+        return f"it will be kept in {default_folder()}"
+    with Memory(default_folder()) as memory:
+        return f"{default_folder()} knows {len(memory.catalogue().objects)} objects"

@@ -1,0 +1,26 @@
+"""cogarch models"""
+
+import argparse
+
+from cogarch.models.cache import Model, models_folder
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    help = "`pull` fetches what is missing, so that cogarch runs offline from then on"
+    parser.add_argument("action", nargs="?", choices=("list", "pull"), default="list", help=help)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    print(f"Models are kept in {models_folder()}; set COGARCH_MODELS to use another folder.")
+    for model in all_models():
+        if arguments.action == "pull":
+            model.folder()
+        state = "ready" if model.cached else "missing"
+        print(f"{model.name:24} {state:8} {model.licence:11} {model.source}", flush=True)
+    return 0
+
+
+def all_models() -> list[Model]:
+    from cogarch.models import dinov2, hands, mobilenet, sam2, silero, whisper
+
+    return [dinov2.DINOV2, mobilenet.MOBILENET, sam2.SAM2, hands.HANDS, whisper.WHISPER, silero.SILERO]
