@@ -41,9 +41,10 @@ def actions(transcriber: Transcriber, sound: Samples) -> list[Command]:
 
 def is_right(commands: Sequence[Command], intent: str, name: str, known: Sequence[str]) -> bool:
     """One command, which the assistant would carry out on the object that was meant."""
-    if len(commands) != 1 or not isinstance(command := commands[0], INTENTS[intent]):
-        return False
-    return same_words(match_name(command.name, known, strict=intent != "where") or command.name, name)
+    match commands:
+        case [Teach(heard) | Where(heard) | Forget(heard) as command] if type(command) is INTENTS[intent]:
+            return same_words(match_name(heard, known, strict=intent != "where") or heard, name)
+    return False
 
 
 def commands(transcriber: Transcriber, folder: Path) -> Iterator[Row]:

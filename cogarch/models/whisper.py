@@ -1,12 +1,12 @@
-"""Whisper base.en (Radford et al.): how likely each next token is, given a sound and the text so far."""
+"""Whisper (Radford et al.): how likely each next token is, given a sound and the text so far."""
 
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from cogarch.models.cache import Model, hub_file
 from cogarch.models.inference import open_network
@@ -15,7 +15,7 @@ Floats = NDArray[np.float32]
 
 LONGEST = 28.0
 ROOT = -1
-_REPO = "openai/whisper-base.en"
+_TOKENIZER_SHA256 = "5eb60cec1e77aeeb6869a2bb5a8e01a84c3fe5d072d75369343021fe6f5310d0"
 _WINDOW, _HOP, _BANDS = 400, 160, 80
 _FRAME, _FRAMES = 2 * _HOP, 1500  # samples in one of the encoder's frames, and its frames in 30 s
 _TAIL, _STAND_INS = 25, 64  # silent frames right after the sound, and spread over the rest
@@ -23,9 +23,8 @@ _WEIGHT = 0.5  # a stand-in counts as this power of the frames it stands for; 1 
 
 
 class Whisper:
-    def __init__(self, threads: int = 1) -> None:
-        folder = WHISPER.folder()
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    def __init__(self, model: Model, threads: int = 1) -> None:
+        folder = model.folder()
         self._encoder = open_network(folder / "encoder.onnx", threads)
         self._decoder = open_network(folder / "decoder.onnx", threads)
         self._words = np.load(folder / "words.npy", mmap_mode="r")  # only the rows in use take memory
@@ -71,7 +70,7 @@ class TokenTree:
         return len(self._ancestors)
 
     def grow(self, tokens: Sequence[int], parents: Sequence[int], wanted: Sequence[int]) -> Floats:
-        """Add nodes, numbered from `len(self)`. Returns what may follow `tokens[wanted]`, as log-probabilities."""
+        """Add nodes, numbered from `len(self)`. Returns the logits of what follows `tokens[wanted]`."""
         whisper, first = self._whisper, len(self)
         self._ancestors = ancestors = np.pad(self._ancestors, (0, len(tokens)))
         for node, parent in enumerate(parents, first):
@@ -87,9 +86,13 @@ class TokenTree:
         logits, *cache = whisper._decoder.run(None, self._inputs)
         for output, array in zip(whisper._decoder.get_outputs()[1:], cache, strict=True):
             self._inputs[output.name.removeprefix("next_")] = array
-        logits -= logits.max(axis=1, keepdims=True)
-        chances: Floats = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
-        return chances
+        return cast(Floats, logits)
+
+
+def log_softmax(logits: Floats) -> Floats:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    chances: Floats = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return chances
 
 
 def _mel_filters() -> Floats:
@@ -102,22 +105,35 @@ def _mel_filters() -> Floats:
     return np.array([np.interp(hertz, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners], np.float32)
 
 
-def _build(folder: Path) -> None:
-    from safetensors.numpy import load_file
+def _english(size: str, revision: str, sha256: str) -> Model:
+    repo = f"openai/whisper-{size}.en"
 
-    from cogarch.models.dinov2 import quantise
-    from cogarch.models.whisper_graph import write_decoder, write_encoder
+    def build(folder: Path) -> None:
+        from safetensors.numpy import load_file
 
-    revision = "911407f4214e0e1d82085af863093ec0b66f9cd6"
-    sha256 = "5eb60cec1e77aeeb6869a2bb5a8e01a84c3fe5d072d75369343021fe6f5310d0"
-    shutil.copyfile(hub_file(_REPO, "tokenizer.json", revision, sha256), folder / "tokenizer.json")
-    sha256 = "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5"
-    weights = load_file(hub_file(_REPO, "model.safetensors", revision, sha256))
-    np.save(folder / "words.npy", weights["model.decoder.embed_tokens.weight"].astype(np.float16))
-    np.save(folder / "positions.npy", weights["model.decoder.embed_positions.weight"])
-    for write, path in ((write_encoder, folder / "encoder.onnx"), (write_decoder, folder / "decoder.onnx")):
-        write(weights, path)
-        quantise(path)
+        from cogarch.models.dinov2 import quantise
+        from cogarch.models.whisper_graph import write_decoder, write_encoder
+
+        shutil.copyfile(
+            hub_file(repo, "tokenizer.json", revision, _TOKENIZER_SHA256), folder / "tokenizer.json"
+        )
+        weights = load_file(hub_file(repo, "model.safetensors", revision, sha256))
+        np.save(folder / "words.npy", weights["model.decoder.embed_tokens.weight"].astype(np.float16))
+        np.save(folder / "positions.npy", weights["model.decoder.embed_positions.weight"])
+        for write, name in ((write_encoder, "encoder.onnx"), (write_decoder, "decoder.onnx")):
+            write(weights, folder / name)
+            quantise(folder / name)
+
+    return Model(f"whisper-{size}-en-1", f"huggingface.co/{repo}", "Apache-2.0", build)
 
 
-WHISPER = Model("whisper-base-en-1", f"huggingface.co/{_REPO}", "Apache-2.0", _build)
+WHISPER_BASE = _english(
+    "base",
+    "911407f4214e0e1d82085af863093ec0b66f9cd6",
+    "d4dd5542fd6a1d35639e21384238f3bfe6c557c849d392b5905d33ee29e71db5",
+)
+WHISPER_TINY = _english(
+    "tiny",
+    "87c7102498dcde7456f24cfd30239ca606ed9063",
+    "db59695928ded6043adaef491a53ef4e12da9611184d77c53baa691a60b958ad",
+)

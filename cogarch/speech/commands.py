@@ -27,6 +27,7 @@ from cogarch.speech.intents import (
     Rename,
     Teach,
     Undo,
+    Unlearn,
     Where,
     WhereAny,
 )
@@ -61,7 +62,7 @@ _OPENING = re.compile(
     r"|i(?: want|['’]d like| would like) you to|do you (?:know|remember)(?= wh))[,.!]? )+"
 )
 _CLOSING = re.compile(
-    r"(?i)(?:[,.?!]? (?:please|thanks|thank you|for me|now|right now|again|here|instead|then))+$"
+    r"(?i)(?:[,.?!]? (?:please|thanks|thank you|for me|now|right now|again|here|instead|then|ok|okay))+$"
 )
 
 
@@ -82,15 +83,18 @@ def _described(kind: type[Teach | Where | Correct]) -> Callable[[Groups, str], C
 
 
 def _label(groups: Groups, phrase: str, present: bool = True) -> Command | None:
-    if present and (shapes := only_categories(phrase, {"shape": groups["shape"]})) and len(shapes) == 1:
-        return None  # "this is a cup" gives a name too
+    if present and (re.match(r"(?i)an? ", phrase) or only_categories(phrase, {"shape": groups["shape"]})):
+        return None  # "this is an orange" and "these are cups" give a name too
     return Label(found, present) if (found := only_categories(phrase, groups)) else None
 
 
+def _where_known(groups: Groups, phrase: str) -> Command | None:
+    return WhereAny(found) if (found := only_categories(phrase, groups)) else None
+
+
 def _where_any(groups: Groups, phrase: str) -> Command | None:
-    if found := only_categories(phrase, groups):
-        return WhereAny(found)
-    return WhereAny((phrase.lower(),)) if " " not in phrase and name_in(phrase) else None
+    unknown = WhereAny((phrase.lower(),)) if " " not in phrase and name_in(phrase) else None
+    return _where_known(groups, phrase) or unknown
 
 
 def _describe(groups: Groups, word: str) -> Command | None:
@@ -119,6 +123,7 @@ def _declare(groups: Groups, phrase: str, kind: str) -> Command | None:
 _THIS = r"(?:this|that|it|these|those|they)(?: one| thing| object)?(?: here| there)?"
 _IS = r"(?: is| are|'s|'re)"
 _THINGS = r"(?:objects|things|names)"
+_SELF_TAUGHT = r"(?:'ve| have)? (?:taught|learned|learnt) (?:by )?yourself"
 _NO = r"(?:(?:no|nope|wrong|actually|that's wrong)[.!]? )+"
 _FIND = (
     r"(?:find(?: me)?|locate|show(?: me)?|look for|search for|point (?:to|at)|(?:have you seen|did you see)"
@@ -130,6 +135,7 @@ _NOT = rf"(?:{_NO})?(?:{_THIS}(?:{_IS} not| isn't| aren't)|not)"
 
 # The first rule that gives a command wins. A space also matches a comma, and ' any apostrophe or none.
 _SENTENCES: list[tuple[str, Callable[..., Command | None]]] = [
+    (rf"(?:undo|forget|unlearn) (?:what|all|everything)(?: that)? you{_SELF_TAUGHT}", lambda _: Unlearn()),
     (rf"(?:{_NO})?(?:undo(?: {_THIS}| the last \w+)?|(?:take|bring) (?:that|it) back)", lambda _: Undo()),
     (
         rf"(?:{_NO})?(?:cancel(?: {_THIS})?|stop|never ?mind|forget (?:about )?(?:it|that))",
@@ -141,6 +147,7 @@ _SENTENCES: list[tuple[str, Callable[..., Command | None]]] = [
         lambda _: Identify(),
     ),
     (r"what am i (?:pointing (?:at|to)|holding|looking at|showing you)", lambda _: Identify()),
+    (rf"what (?:kind|sort|type) of (?:thing|object){_IS} {_THIS}", lambda _: Describe("shape")),
     (rf"(?:what|which) (.+?) (?:(?:is|are) {_THIS}|{_THIS} (?:is|are)|does {_THIS} have)", _describe),
     (rf"what{_IS} (?:the|its|their) (.+?)(?: of {_THIS})?", _describe),
     (rf"(?:what|which)(?: {_THINGS})? (?:do )?you (?:know|remember)", lambda _: ListKnown()),
@@ -162,14 +169,14 @@ _SENTENCES: list[tuple[str, Callable[..., Command | None]]] = [
     (rf"(?:remember|learn)(?: that)? {_THIS}{_IS} (.+)", _described(Teach)),
     (rf"(?:let's |i |we |we'll |i'll )?(?:call|name) {_THIS} (.+)", _described(Teach)),
     (rf"(?:{_FIND}|is there) (?:something|anything|everything)(?: that{_IS})? (.+)", _where_any),
-    (rf"{_FIND} (?:{DETERMINER} |any |all (?:the )?)?(.+) (?:things?|objects?)", _where_any),
+    (rf"{_FIND} (?:{DETERMINER} |any |all (?:the )?)?(.+) (?:things?|objects?|ones?)", _where_known),
     (rf"{_FIND} (.+?)(?: anywhere| at| gone| last)?", _described(Where)),
     (
         r"(?:show me |i wonder |i don't know )?where (?:did |has |have )?(.+) (?:is|are|went|go|gone)",
         _described(Where),
     ),
     (rf"(?:rename|change the name of) (?:{_THIS}|(.+?)) (?:to|as|into) (.+)", _rename),
-    (r"(?:you can )?(?:forget(?: about)?|delete|erase|unlearn) (.+)", _named(Forget)),
+    (r"(?:you can )?(?:forget(?: about| all about)?|delete|erase|unlearn) (.+)", _named(Forget)),
     (r"(.+) is (?:an?|another)(?: new| kind of| type of)? (.+)", _declare),
 ]
 _RULES = [

@@ -94,6 +94,11 @@ class Undo:
 
 
 @dataclass(frozen=True)
+class Unlearn:
+    """Undo what you taught yourself."""
+
+
+@dataclass(frozen=True)
 class Cancel:
     """Cancel."""
 
@@ -115,5 +120,5 @@ class DeclareGroup:
 
 Command = (
     Teach | Where | WhereAny | Identify | Describe | ListKnown | Correct | Misheard | Deny | Label
-    | Rename | Forget | Undo | Cancel | DeclareCategory | DeclareGroup
+    | Rename | Forget | Undo | Unlearn | Cancel | DeclareCategory | DeclareGroup
 )  # fmt: skip

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 DIGITS = {word: str(digit) for digit, word in enumerate(_NUMBERS)}
@@ -18,13 +19,13 @@ _SAME_SOUND = (
     ("ph", "f"),
     (r"\bwho", "ho"),
     (r"\b(k(?=n)|w(?=r))", ""),
-    ("c(?=[eiy])|z", "s"),
+    ("c(?=[eiy])", "s"),
     ("c(?!h)|q", "k"),
     ("x", "ks"),
     (r"(?<=[^\Waeiou])re\b", "er"),
     (r"(ey|ie|y)\b", "i"),
     (" ", ""),
-    (r"([b-df-hj-np-tv-z])\1", r"\1"),
+    ("kk", "k"),
 )
 _TELLING_CONSONANTS = 5  # with fewer, vowels alone tell words apart: pen, pin and pan
 
@@ -51,9 +52,15 @@ def same_words(a: str, b: str) -> bool:
     return a == b or any(re.sub(*rule, x) == y for rule in _PLURALS for x, y in ((a, b), (b, a)))
 
 
-def _words(name: str) -> list[str]:
+def same_sound(a: str, b: str) -> bool:
+    """Whether two names are, by the commonest rules of English spelling, said the same."""
+    return _sound(a) == _sound(b) != ""
+
+
+@lru_cache(maxsize=4096)  # the same known names are compared with everything that is heard
+def _words(name: str) -> tuple[str, ...]:
     plain = re.sub("[\u0300-\u036f\ufe0f'’]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return [_SAME_WORD.get(word, word) for word in re.sub(r"(?<=\w)[-_](?=\w)", " ", plain).split()]
+    return tuple(_SAME_WORD.get(word, word) for word in re.sub(r"(?<=\w)[-_](?=\w)", " ", plain).split())
 
 
 def _same_but_case(a: str, b: str) -> bool:
@@ -70,11 +77,12 @@ def _is_end_of(heard: str, name: str) -> bool:
 
 
 def _sounds_like(heard: str, name: str) -> bool:
-    a, b = _sound(heard), _sound(name)
-    outline = _outline(a)
-    return a == b != "" or (outline == _outline(b) and len(outline.replace("a", "")) >= _TELLING_CONSONANTS)
+    outline = _outline(heard)
+    telling = len(outline.replace("a", "")) >= _TELLING_CONSONANTS
+    return same_sound(heard, name) or (telling and outline == _outline(name))
 
 
+@lru_cache(maxsize=4096)
 def _sound(name: str) -> str:
     sound = " ".join(_words(name))
     for spelling, same in _SAME_SOUND:
@@ -82,6 +90,7 @@ def _sound(name: str) -> str:
     return sound
 
 
-def _outline(sound: str) -> str:
+def _outline(name: str) -> str:
     """Consonants, and where the vowels are. The last letter stays: "drive a" is not "drive e"."""
-    return re.sub("[aeiouy]+(?=.)", "a", re.sub("ed$", "d", sound))
+    sound = re.sub(r"([a-z])\1", r"\1", re.sub("ed$", "d", _sound(name)))
+    return re.sub("[aeiouy]+(?=.)", "a", sound)

@@ -19,32 +19,38 @@ def _set(words: str) -> frozenset[str]:
 
 # One of these anywhere makes a clause, not a name.
 _GRAMMAR = _set(
-    """i you he she we they me him them it this that these those there here who whom whose what which when
-    where why how is are was were am be been being has have had does did would could should might must
-    shall not never because but if or than then so too very really quite just also still already always
-    something anything nothing everything someone anyone everyone somebody anybody everybody nobody yourself
-    myself going gonna getting coming doing taking happening supposed today tomorrow tonight yesterday
-    forget later again ever enough i'm i'd i'll i've you're you've you'll we're we've we'll they're he's she's it's
-    that's there's what's isn't aren't wasn't don't doesn't didn't can't won't"""
+    """i you he she we they me him them it this that these those there here who whom whose what which
+    when where why how is are was were am be been being has have had does did would could should might
+    must shall not never because but if or than then so too very really quite just also still already
+    always something anything nothing everything someone anyone everyone somebody anybody everybody
+    nobody yourself myself going gonna getting coming doing taking happening supposed today tomorrow
+    tonight yesterday forget later again ever enough i'm i'd i'll i've you're you've you'll we're we've
+    we'll they're he's she's it's that's there's what's isn't aren't wasn't don't doesn't didn't can't
+    won't"""
 )
 _LINKS = _set("of for with to from in on at about by as like")
 _NEVER_FIRST = (_LINKS - {"to"}) | _set("and out up over all such more most less much any")
 # What people say that things are, and look for, when they do not mean a thing on the desk.
 _ABSTRACT = _set(
-    """answer approach beginning best bit case catch challenge chance change chaos choice conversation day
-    deal decision difference disaster end evening example exception fact fault fun future goal guess harm
-    hope idea issue job joke kind least life lot love luck matter meeting mess mind minute mistake moment
-    money morning news night nightmare nonsense opinion opportunity option part past pity place plan pleasure
-    point possibility problem progress question reason relief rest result risk rubbish same secret sense
-    shame situation solution sort spirit start story stuff surprise test thing things thought time trick
-    trouble truth turn type view waste way week weekend work worst year
-    amazing awesome awful bad beautiful better big boring brilliant broken busy clear close cold complicated
-    confusing cool correct crazy cute dangerous delicious different difficult done early easy embarrassing
-    excellent exciting expensive fair fantastic fine first funny good great hard heavy helpful horrible hot
-    huge important impossible incredible insane interesting last late lovely mine necessary new next nice
-    normal odd ok okay old ours perfect possible pretty ready real ridiculous right sad serious silly simple
-    small strange stupid terrible true unacceptable unfair urgent useful useless weird wonderful working
-    worse wrong yours off back speaking calling"""
+    """answer approach attitude beginning best challenge chance chaos choice coincidence compliment
+    conversation day deal decision difference disaster evening example exception experience fact feeling
+    fun future goal harm hope idea issue job joke kind law least lie life lot love luck matter meeting
+    mess mind minute mistake moment morning myth news night nightmare nonsense opinion opportunity
+    option past pity place pleasure possibility problem progress question reality reason relief result
+    risk rubbish rule same secret sense shame situation sort story surprise thanks thought trend trick
+    trouble truth way week weekend worst year amazing awesome awful bad beautiful better big boring
+    brilliant broken busy clear close cold complicated confusing cool correct crazy cute dangerous
+    delicious different difficult done early easy embarrassing excellent exciting expensive fair
+    fantastic fine first funny good great hard heavy helpful horrible hot huge important impossible
+    incredible insane interesting last late lovely mine necessary new next nice normal odd ok okay old
+    ours perfect possible pretty ready real ridiculous right sad serious silly simple small strange
+    stupid terrible true unacceptable unfair urgent useful useless weird wonderful working worse wrong
+    yours off speaking calling"""
+)
+# These are things once something says which: a pencil case, a drill bit.
+_VAGUE = _set(
+    """back bit case catch change end fault guess money one part plan point rest solution spirit start
+    stuff test thing things time turn type view waste work"""
 )
 # What a transcriber may write for a spoken letter or sign.
 _SIGNS = (
@@ -105,13 +111,12 @@ def _names_a_thing(name: str) -> bool:
     words = _words(re.sub(r"(?i)\bpost it\b", "post-it", name))
     if not 0 < len(words) <= MAX_NAME_WORDS or _GRAMMAR.intersection(words):
         return False
-    if words[0] in _NEVER_FIRST or words[-1] in _LINKS or words == ["one"]:
+    if words[0] in _NEVER_FIRST or words[-1] in _LINKS:
         return False
     if re.fullmatch(DETERMINER, words[-1]) and not name.endswith("A"):  # but "vitamin A"
         return False
     head = _before_link(words)
-    # "The big one" is judged by "big".
-    return head[-2 if head[-1] == "one" and len(head) > 1 else -1] not in _ABSTRACT
+    return head[-1] not in _ABSTRACT and not all(word in _ABSTRACT or word in _VAGUE for word in head)
 
 
 def _words(name: str) -> list[str]:

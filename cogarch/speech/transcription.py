@@ -8,13 +8,13 @@ from speech_recognition import AudioData
 
 from cogarch.errors import CogarchError
 from cogarch.media.sound import RATE
-from cogarch.models.whisper import LONGEST, Whisper
+from cogarch.models.whisper import LONGEST
 from cogarch.speech.commands import parse
-from cogarch.speech.intents import Label, Where
+from cogarch.speech.intents import Correct, Deny, Forget, Label, Teach, Where
 from cogarch.speech.listening import Utterance
-from cogarch.speech.names import match_name
+from cogarch.speech.names import match_name, same_sound
 from cogarch.speech.phrases import Groups
-from cogarch.speech.search import Guess, likely_texts
+from cogarch.speech.search import Guess, Search
 
 EXAMPLES = (
     "This is the book. Where did I leave my phone? Forget the pen. No, that's the cup. It is not red. "
@@ -36,7 +36,7 @@ class Transcriber:
     """Keeps Whisper loaded. It takes any words, but leans to commands and to what it is told to expect."""
 
     def __init__(self, threads: int = 1) -> None:
-        self._whisper = Whisper(threads)
+        self._search = Search(threads)
         self._unfinished: Utterance | None = None
         self.expect()
 
@@ -48,7 +48,7 @@ class Transcriber:
         self._prompt = self._hints([*labels, *reversed(names)]) + EXAMPLES
 
     def follow(self, utterance: Utterance) -> str:
-        """The text of a listener's next utterance. It may finish an earlier one: "No, ... that's the mug"."""
+        """The text of a listener's next utterance, joined to an unfinished one: "No, ... that's the mug"."""
         earlier, self._unfinished = self._unfinished, None
         if earlier and 0 <= utterance.start - earlier.end < _HESITATION:
             joined = earlier.audio.frame_data + utterance.audio.frame_data
@@ -66,16 +66,27 @@ class Transcriber:
             raise CogarchError(f"cannot transcribe {seconds:.0f} s at once; cut it up with a Listener")
         if not sound.any():
             return ""
-        tree = self._whisper.hear(sound * (0.5 / np.abs(sound).max()))
-        guesses = likely_texts(tree, self._whisper.tokenizer, self._prompt, 8 + int(7 * seconds))
-        within_reach = (g for g in guesses if g.score > guesses[0].score - _COMMAND - _KNOWN)
-        return max(within_reach, key=self._merit).text
+        guesses = self._search.likely_texts(
+            sound * (0.5 / np.abs(sound).max()), self._prompt, 8 + int(7 * seconds)
+        )
+        floor = guesses[0].score - _COMMAND - _KNOWN
+        return max((self._respelt(guess) for guess in guesses if guess.score > floor), key=self._merit).text
 
     def _attempt(self, utterance: Utterance) -> str:
         text = self.transcribe(utterance.audio)
         if _SPELLING.search(text) or (_UNFINISHED.search(text) and not parse(text, self._groups)):
             self._unfinished = utterance
         return text
+
+    def _respelt(self, guess: Guess) -> Guess:
+        """No ear can tell a "whole punch" from the known "hole punch", so the known spelling wins."""
+        command = parse(guess.text, self._groups)
+        if isinstance(command, Teach | Where | Forget | Correct | Deny) and command.name not in self._names:
+            alike = [name for name in self._names if same_sound(name, command.name)]
+            before, found, after = guess.text.rpartition(command.name)
+            if found and len(alike) == 1:
+                return Guess(guess.score, before + alike[0] + after)
+        return guess
 
     def _merit(self, guess: Guess) -> float:
         if match_name(guess.text.rstrip(".!?"), self._labels, strict=True):
@@ -89,7 +100,7 @@ class Transcriber:
         hints, room = [], _HINT_TOKENS
         for phrase in phrases:
             phrase = phrase.replace("<|", "")  # Whisper's own marks begin like this
-            room -= len(self._whisper.tokenizer.encode(f" {phrase},", add_special_tokens=False))
+            room -= len(self._search.tokens(f" {phrase},"))
             if room < 0:
                 break
             hints.append(phrase)

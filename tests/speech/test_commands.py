@@ -22,6 +22,7 @@ from cogarch.speech.intents import (
     Rename,
     Teach,
     Undo,
+    Unlearn,
     Where,
     WhereAny,
 )
@@ -43,6 +44,8 @@ WORDINGS = {
     Teach("Gray Cups", ("grey", "cup")): "These are Gray Cups",
     Teach("light blue cup of tea", ("light blue", "cup")): "this is a light blue cup of tea",
     Teach("cup", ("cup",)): "this is a cup|it is a cup",
+    Teach("pencil case"): "this is my pencil case, okay?",
+    Teach("red", ("red",)): "this is a red",
     Teach("can opener"): "this is a can opener",
     Teach("post it notes"): "these are post it notes",
     Teach("to do list"): "this is my to do list",
@@ -54,11 +57,15 @@ WORDINGS = {
         |I've lost my keys|where did you last see my keys|where did my keys go|Hey, where are my keys now?
         |help me find my keys|where have my keys gone""",
     Where("red cup", ("red", "cup")): "where is the red cup",
-    WhereAny(("red",)): "where is something red?|find anything that is red|show me the red things",
+    WhereAny(
+        ("red",)
+    ): "where is something red?|find anything that is red|show me the red things|find the red one",
     WhereAny(("purple",)): "Where is something purple?",
     Identify(): "what is this|What's that?|what are these called|tell me what this is|what am I holding",
     Describe("colour"): "what colour is this|What color is it?|which colours are these|what's its colour",
     Describe("material"): "what material is this|what is the material of this",
+    Describe("shape"): "what shape is this|what kind of thing is this",
+    Where("test object"): "where is the test object",
     ListKnown(): "what do you know|Which objects do you know?|what have you learnt|list all the objects",
     Correct("jug"): "no, that's the jug|No. It is a jug.|no this is my jug|that's not the mug, it's the jug",
     Misheard("jug"): """no, I said jug|I meant the jug|it is spelt J U G|It's spelled J-U-G.|spelt j, u, g
@@ -75,6 +82,7 @@ WORDINGS = {
     Rename(None, "jug"): "rename it to jug|rename this one as jug",
     Forget("mug"): "forget the mug|Please forget about my mug.|delete the mug|Forget mug",
     Undo(): "undo|Undo that.|no, undo|take that back",
+    Unlearn(): "undo what you taught yourself|Forget everything you've learnt by yourself.",
     Cancel(): "cancel|Never mind.|forget it|stop",
     DeclareCategory("purple", "colour"): "purple is a colour|Purple is a color.",
     DeclareCategory("steel", "material"): "steel is a kind of material",
@@ -92,7 +100,8 @@ TALK = """|?|this is|this is the|where is my|forget|no|thank you|this is great
     |call it a day|call me tomorrow|what time is it|what is the matter|no, it's fine
     |I said that it was late|Peter is a doctor|this is the end of the road|this is the one|this is a big one
     |can I get a large latte with soy milk|I'd like a double espresso|show me how|see you later
-    |find something to eat|this is it|she said this is the mug|Is this the mug?|forget that I asked"""
+    |find something to eat|this is it|that's the case
+    |she said this is the mug|Is this the mug?|forget that I asked"""
 
 ODD_NAMES = [
     *(
