@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from copy import copy
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, get_origin
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import msgspec
 
@@ -52,7 +52,7 @@ class Port(Generic[T]):
         if type(value) is self.type or self.type in (Any, object):
             return
         try:
-            if get_origin(self.type) or not isinstance(value, self.type) or isinstance(value, bool):
+            if not (isinstance(self.type, type) and isinstance(value, self.type)) or isinstance(value, bool):
                 unpacker(self.type)(pack(value))
         except (msgspec.ValidationError, TypeError) as error:
             given = type(value).__name__

@@ -62,6 +62,10 @@ class Harness:
     def values(self, key: str) -> list[Any]:
         return [entry.value for entry in self.entries(key)]
 
+    def status(self) -> dict[str, Any]:
+        """Its counts of entries handled, dropped and missed."""
+        return self._run.status()["actor"][0]
+
     def restart(self) -> None:
         """As if the actor's process had died."""
         self._run.kill("actor")

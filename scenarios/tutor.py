@@ -8,7 +8,7 @@ from cogarch import Actor, Output, Question, on
 from cogarch_actors.arbiter import Proposal
 
 BLOCK = 12  # pixels
-LESSON = [(1, 0), (2, 0), (3, 9), (3, 1), (4, 0)]  # the tower's blocks, and how far the top one sticks out
+LESSON = [(1, 0), (2, 0), (2, 9), (2, 1), (3, 0), (4, 0)]  # blocks, and how far the top one sticks out
 
 
 class Picture(Struct):

@@ -17,3 +17,31 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public data sets: set COGARCH_DATA (see docs/benchmarks.md)")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_folders(tmp_path_factory):
+    """No test may touch the user's own memory, or attach to a scenario that they are running."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COGARCH_CONNECTION", str(folder / "connection.json"))
+        patch.setenv("XDG_DATA_HOME", str(folder))
+        yield
+
+
+@pytest.fixture(scope="module")
+def shared_ray():
+    """One Ray for a module's runs, since starting it is slow."""
+    from cogarch.runtime.cluster import ray_session
+
+    with ray_session(None, 4):
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every tool, so there only missing data excuses a test."""
+    report = yield
+    if report.skipped and os.environ.get("COGARCH_NO_SKIPS") and "COGARCH_DATA" not in str(report.longrepr):
+        report.outcome = "failed"
+    return report

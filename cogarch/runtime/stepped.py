@@ -109,12 +109,12 @@ class SteppedRun(Run):
             self._hub.crew.dismiss(member)
 
     def _whereabouts(self, member: str) -> dict[str, Any]:
-        self._hub.crew.members[member].report = self._links[member].dispatcher.report()
         return {"pid": 0, "node": "stepped"}
 
-    def _publish_status(self) -> None:
-        self.status()  # takes the reports
-        super()._publish_status()
+    def status(self) -> dict[str, list[dict[str, Any]]]:
+        for link in self._links.values():
+            link.send(link.dispatcher.report())
+        return super().status()
 
 
 class _Link:

@@ -1,0 +1,90 @@
+"""Runs the `cogarch` command as a user does."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from cogarch_blackboard import connect
+
+COGARCH = str(Path(sys.executable).with_name("cogarch"))
+
+
+def cogarch(*words, prefix=(), **options):
+    command = [*prefix, COGARCH, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=280, check=False, **options)
+
+
+def printed(result):
+    assert result.returncode == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+class Launched:
+    def __init__(self, words, connection, prefix):
+        command = [*prefix, COGARCH, "run", *map(str, words), "--connection", str(connection)]
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        self.connection, self.lines = connection, []
+        self._more = threading.Condition()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with self.process.stderr as stderr:
+            for line in stderr:
+                with self._more:
+                    self.lines.append(line)
+                    self._more.notify_all()
+
+    def expect(self, text, timeout=120):
+        def said():
+            return text in "".join(self.lines)
+
+        with self._more:
+            for _ in range(timeout):
+                if self._more.wait_for(said, 1) or self.process.poll() is not None:
+                    break
+            assert self._more.wait_for(said, 1), "".join(self.lines)
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+
+@contextmanager
+def launched(*words, folder, prefix=()):
+    run = Launched(words, folder / "connection.json", prefix)
+    try:
+        run.expect("actors are running")
+        if prefix:
+            yield run
+        else:
+            with connect(run.connection) as run.board:
+                yield run
+    finally:
+        run.process.send_signal(signal.SIGINT)
+        run.process.wait(60)
+
+
+def survivors(processes, timeout):
+    _, alive = psutil.wait_procs(processes, timeout)
+    return [process.cmdline() for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+
+
+def first(watch, condition, timeout=60):
+    """The first entry that meets a condition. The test's own time limit ends a stream that never does."""
+    while not condition((entry := watch.next(timeout)).value):
+        pass
+    return entry
+
+
+def need_namespaces(*tools):
+    probe = f"ip link set lo up && {' && '.join(f'command -v {tool}' for tool in ('sh', *tools))}"
+    try:
+        subprocess.run(["unshare", "--net", "--mount", "sh", "-c", probe], check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip(f"needs the right to make network namespaces, and {', '.join(('ip', *tools))}")
