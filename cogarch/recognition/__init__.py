@@ -1,1 +1,1 @@
-"""Finding and naming taught objects."""
+"""Finds and identifies taught objects. `Recognizer` and the assistant's actors both run this code."""

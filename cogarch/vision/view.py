@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 
 from cogarch.errors import CogarchError
-from cogarch.vision.geometry import Box, Image, Mask, area, bounds, intersection, scaled
+from cogarch.vision.geometry import Box, Image, Mask, area, bounds, centre, intersection, scaled
 
 LONGEST_SIDE = 640
+_OBJECT_SIDE = 160  # the object's longer side is not shrunk below this
 
 
 class View(msgspec.Struct, frozen=True):
@@ -23,24 +24,41 @@ class View(msgspec.Struct, frozen=True):
     def of(cls, image: Image, box: Box | None = None, mask: Mask | None = None) -> Self:
         """`mask` has the size of `image`. Without a box, the object is the whole picture."""
         inside = intersection(box or bounds(image), bounds(image))
-        if not area(inside):
+        if not area(inside) > 0:
             raise CogarchError(
                 f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture"
             )
-        factor = min(1.0, LONGEST_SIDE / max(image.shape[:2]))
+        factor, (left, top, right, bottom) = _window(image, inside)
+        size = max(round((right - left) * factor), 1), max(round((bottom - top) * factor), 1)
 
-        def encode(pixels: Image, suffix: str) -> bytes:
-            small = cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-            return cv2.imencode(suffix, small)[1].tobytes()
+        def shrunk(pixels: Image) -> Image:
+            return cast(Image, cv2.resize(pixels[top:bottom, left:right], size, interpolation=cv2.INTER_AREA))
 
-        outline = None if mask is None else encode(mask.astype(np.uint8), ".png")
-        return cls(encode(image, ".jpg"), scaled(inside, factor), outline)
+        outline = None if mask is None else _encode(shrunk(mask.astype(np.uint8)), ".png")
+        moved = inside[0] - left, inside[1] - top, inside[2] - left, inside[3] - top
+        return cls(_encode(shrunk(image), ".jpg"), scaled(moved, factor), outline)
 
     def image(self) -> Image:
         return _decode(self.jpeg, cv2.IMREAD_COLOR)
 
     def mask(self) -> Mask | None:
         return None if self.mask_png is None else _decode(self.mask_png, cv2.IMREAD_GRAYSCALE) > 0
+
+
+def _window(image: Image, box: Box) -> tuple[float, tuple[int, int, int, int]]:
+    """The scale and the part of the picture to keep: all of it, unless the object would get too small."""
+    height, width = image.shape[:2]
+    wanted = _OBJECT_SIDE / max(box[2] - box[0], box[3] - box[1])
+    factor = min(1.0, max(LONGEST_SIDE / max(width, height), wanted))
+    across, down = (min(side, round(LONGEST_SIDE / factor)) for side in (width, height))
+    x, y = centre(box)
+    left = min(max(round(x - across / 2), 0), width - across)
+    top = min(max(round(y - down / 2), 0), height - down)
+    return factor, (left, top, left + across, top + down)
+
+
+def _encode(pixels: Image, suffix: str) -> bytes:
+    return cv2.imencode(suffix, pixels)[1].tobytes()
 
 
 def _decode(data: bytes, mode: int) -> Image:

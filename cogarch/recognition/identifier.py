@@ -1,0 +1,103 @@
+"""Which object a crop shows, if any: a VPL network with a garbage class, a gate and a threshold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from cogarch.learning.vpl_network import GARBAGE, VplNetwork
+from cogarch.models.imagenet import Floats
+from cogarch.recognition.config import Config
+from cogarch.recognition.exemplars import Exemplars
+from cogarch.recognition.garbage import Garbage, Places
+from cogarch.recognition.samples import Description, exchange, gathered, lottery, nested, part_of, unpacked
+
+_GARBAGE_ROWS = 128
+_SAMENESS = 0.8
+_STRUCTURE_ROWS = 2000  # enough to place V, P and the nodes
+_ORIGIN_WEIGHT = 30  # without garbage at the origin, a lone object's map would answer 1 to everything
+_PROBES = 256
+_STRANGERS_NAMED = 0.02
+
+
+@dataclass
+class Identifier:
+    config: Config
+    network: VplNetwork
+    exemplars: Exemplars
+    garbage: Garbage
+
+    @classmethod
+    def trained(
+        cls,
+        config: Config,
+        objects: Sequence[Sequence[Description]],
+        scenes: Sequence[Description],
+        boxes: Places,
+    ) -> Self:
+        taught = [rows[lottery(rows, len(rows))] for rows in (gathered(views, "crops") for views in objects)]
+        exemplars = Exemplars.chosen_from(taught)
+        garbage = Garbage.of(scenes, "crops").thinned(_GARBAGE_ROWS).outside(boxes)
+        garbage = garbage.unlike(exemplars.rows, _SAMENESS)
+        share = _STRUCTURE_ROWS // len(taught) + 1
+        typical = unpacked(np.concatenate([garbage.rows] + [rows[:share] for rows in taught]))
+        network = VplNetwork.around(typical, config.sizes, np.random.default_rng(0))
+        for start in range(0, len(taught), 16):
+            group = taught[start : start + 16]
+            classes = np.repeat(np.arange(len(group)) + start, [len(rows) for rows in group])
+            network.add(unpacked(np.concatenate(group)), classes)
+        network.add(unpacked(garbage.rows), GARBAGE)
+        network.add(np.zeros_like(typical[:1]), GARBAGE, _ORIGIN_WEIGHT)
+        return cls(config, network, exemplars, garbage)
+
+    def add(self, index: int, view: Description, boxes: Places) -> None:
+        self.exemplars.add(index, view["crops"])
+        self.network.add(unpacked(view["crops"]), index)
+        seen = Garbage.of([view], "crops").unlike(self.exemplars.rows, _SAMENESS)
+        garbage = (
+            (self.garbage.unlike([view["crops"]], _SAMENESS) + seen).thinned(_GARBAGE_ROWS).outside(boxes)
+        )
+        exchange(self.network, GARBAGE, self.garbage.rows, garbage.rows)
+        self.garbage = garbage
+        vars(self).pop("threshold", None)
+
+    def remove(self, index: int) -> None:
+        self.network.remove_class(index)
+        self.exemplars.remove(index)
+        vars(self).pop("threshold", None)
+
+    def judge(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """For each vector and object: the score, and by how much the gate and threshold are both cleared."""
+        closeness = self.exemplars.closeness(vectors)
+        scores = self._scores(self.network.outputs(vectors), closeness)
+        return scores, np.minimum(scores - self.threshold, closeness - self.config.least_closeness)
+
+    @cached_property
+    def threshold(self) -> float:
+        """The score that few taught objects would reach as strangers, had they not been taught."""
+        count = len(self.exemplars.rows)
+        owners = np.unique(np.linspace(0, count - 1, _PROBES).astype(np.intp))
+        probes = [self.exemplars.rows[owner][: _PROBES // len(owners)] for owner in owners]
+        vectors, classes = unpacked(np.concatenate(probes)), np.repeat(owners, [len(rows) for rows in probes])
+        outputs = self.network.outputs_as_strangers(vectors, classes)
+        scores = self._scores(outputs, self.exemplars.closeness(vectors))
+        scores[np.arange(len(classes)), classes] = 0
+        return max(float(np.quantile(scores.max(axis=1), 1 - _STRANGERS_NAMED)), self.config.least_threshold)
+
+    def _scores(self, outputs: np.ndarray, closeness: Floats) -> Floats:
+        share = self.config.closeness_share
+        scores: Floats = (1 - share) * outputs + share * closeness
+        return scores
+
+    def state(self) -> dict[str, Any]:
+        return nested(
+            network=self.network.state(), exemplars=self.exemplars.state(), garbage=self.garbage.state()
+        )
+
+    @classmethod
+    def from_state(cls, config: Config, state: Mapping[str, Any]) -> Self:
+        network = VplNetwork.from_state(part_of(state, "network"))
+        exemplars = Exemplars.from_state(part_of(state, "exemplars"))
+        return cls(config, network, exemplars, Garbage.from_state(part_of(state, "garbage")))
