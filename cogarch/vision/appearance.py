@@ -55,6 +55,7 @@ class KeyView:
         core = (self.weights > 0.3 * self.weights.max()).view(np.uint8)
         self._own = (cv2.dilate(core, np.ones((3, 3), np.uint8)) > 0) & free
         self._near = cv2.dilate(inside.view(np.uint8), np.ones((13, 13), np.uint8)) > 0
+        self.plain = not self._own.any() or self.texture[self._own].std() < 2.5
         self.corners = find_corners(self.texture, self._own, count=24, spacing=4)
 
     def spread_of(self, tile: Floats, free: Mask) -> tuple[Point, float]:

@@ -16,12 +16,18 @@ from cogarch.vision.hand import polygon_mask
 from cogarch.vision.saliency import Map
 from cogarch.vision.shrink import shrink
 
-# Each with its offset: about a tenth of its mean on a desk with a few things on it.
-_MAPS: dict[str, tuple[Callable[[Image], Map], float]] = {
-    "entropy": (saliency.entropy, 0.05),
-    "symmetry": (saliency.symmetry, 0.1),
-    "corners": (saliency.corners, 0.2),
-    "colour": (saliency.colour, 0.02),
+
+class _Source(NamedTuple):
+    compute: Callable[[Image], Map]
+    offset: float  # small beside the map's mean on a desk with a few things on it
+    share: float
+
+
+_MAPS = {
+    "entropy": _Source(saliency.entropy, 0.05, 1),
+    "symmetry": _Source(saliency.symmetry, 0.1, 1),
+    "corners": _Source(saliency.corners, 0.2, 1),
+    "colour": _Source(saliency.colour, 0.02, 3),  # as much as the others, which all answer to edges
 }
 PAPER_MAPS = ("entropy", "symmetry", "corners")
 _SIDE = 160
@@ -62,8 +68,9 @@ class Attention:
         small, factor = shrink(image, _SIDE)
         ignored = polygon_mask(ignore, small.shape, factor).view(np.uint8)
         counts = 1 - cv2.dilate(ignored, np.ones((7, 7), np.uint8))  # a hand's edges spread in the maps
-        maps = [_MAPS[name][0](small) * counts for name in self.maps]
-        weights = saliency.balanced_weights(maps, [_MAPS[name][1] for name in self.maps])
+        computes, offsets, shares = zip(*(_MAPS[name] for name in self.maps), strict=True)
+        maps = [compute(small) * counts for compute in computes]
+        weights = saliency.balanced_weights(maps, offsets, shares)
         weighted = {name: weight * map_ for name, weight, map_ in zip(self.maps, weights, maps, strict=True)}
         total = cast(Map, sum(weighted.values()))
         regions = [

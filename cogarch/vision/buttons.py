@@ -11,7 +11,7 @@ from cogarch.vision.geometry import Box, Point, contains
 from cogarch.vision.hand import Hand
 
 _GRACE = 0.25  # seconds for which the finger may be missed, or slip off, without starting again
-_PAUSE, _STROKE = 0.15, 0.6  # seconds: a press is a pause of at least this, then a stroke of at most that
+_PAUSE, _STROKE = 0.2, 0.7  # seconds: a press is a pause of at least this, then a stroke of at most that
 
 
 class Touch(NamedTuple):
@@ -79,13 +79,15 @@ class Buttons:
         # A hand about four of its sizes from the camera shrinks by a quarter for each size that it recedes.
         places = np.array([(*np.divide(h.tip, size), 2 * math.log(h.size / size)) for _, h in self._path])
         away = np.linalg.norm(places - places[-1], axis=1)
-        deepest = int(away.argmax())
-        paused = times <= times[0] + _PAUSE
+        runs = np.split(np.arange(len(away)), np.flatnonzero(np.diff(away < self.depth / 2)) + 1)
+        if len(runs) < 3:
+            return False
+        pause, stroke = runs[-3:-1]
         return bool(
-            away[deepest] >= self.depth
-            and away[paused].max() < 0.4 * away[deepest]
-            and (away > 0.5 * away[deepest]).sum() >= 2  # one frame alone is the hand finder's slip
-            and contains(box, self._path[0][1].tip)
+            away[stroke].max() >= self.depth
+            and len(stroke) >= 2  # one frame alone is the hand finder's slip
+            and times[stroke[0]] - times[pause[0]] >= _PAUSE
+            and contains(box, self._path[pause[len(pause) // 2]][1].tip)
         )
 
 

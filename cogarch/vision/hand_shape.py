@@ -57,11 +57,12 @@ def _forearm(joints: Joints, image: Image) -> NDArray[np.float64]:
     angles = np.arctan2(*(wrist - knuckles)[::-1]) + bends
     ways = np.column_stack([np.cos(angles), np.sin(angles)])
     skin = np.median(_colours_at(image, np.linspace(wrist, knuckles, 7)), axis=0)
-    rays = wrist + ways[:, None] * np.linspace(0.5, 2.5, 9)[:, None] * scale
-    unlike = np.linalg.norm(_colours_at(image, rays) - skin, axis=2).clip(30, 90).mean(axis=1)
-    way = ways[(cv2.blur(unlike, (1, 5)).ravel() + 8 * np.abs(bends)).argmin()]
+    along, aside = np.mgrid[0.4:2.2:7j, -0.35:0.35:3j].reshape(2, -1, 1) * scale
+    strips = wrist + along * ways[:, None] + aside * ways[:, None, ::-1] * (-1, 1)
+    unlike = np.linalg.norm(_colours_at(image, strips) - skin, axis=2).clip(20, 120).mean(axis=1)
+    way = ways[(unlike + 4 * np.abs(bends)).argmin()]
     across, elbow = np.array([-way[1], way[0]]) * scale, wrist + 5 * scale * way
-    return np.array([wrist + 0.45 * across, elbow + across, elbow - across, wrist - 0.45 * across])
+    return np.array([wrist + 0.5 * across, elbow + 1.1 * across, elbow - 1.1 * across, wrist - 0.5 * across])
 
 
 def _colours_at(image: Image, points: NDArray[np.float64]) -> NDArray[np.float64]:

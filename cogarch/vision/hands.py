@@ -44,7 +44,7 @@ class HandFollower:
         self._searches_due = 0
         self._searched_at = -math.inf
         self._hurry = len(_UPS)  # searches that do not wait for the interval
-        self._empty: deque[Window] = deque(maxlen=8)  # where guesses were lately wrong
+        self._empty: deque[Window | None] = deque(maxlen=10)  # where guesses were lately wrong
 
     def follow(self, image: Image, time: float) -> Hand | None:
         """The hand in the next frame of a video, taken at `time` seconds."""
@@ -103,6 +103,7 @@ class HandFollower:
         """Likely palms; then patches of skin and unlikely palms, but not those that were just tried."""
         palms = self._networks.palms(image, 6, _UPS[self._searches % len(_UPS)])
         self._searches += 1
+        self._empty.append(None)  # so that every place comes up again in time
         taken = [known.window()] if known else []
         for window, score in palms[:2]:
             if score >= _LIKELY_PALM and not any(_same(window, other) for other in taken):
@@ -115,7 +116,7 @@ class HandFollower:
         ]
         unlikely = [window for window, _ in palms]
         guesses = [*unlikely[:1], *patches, *unlikely[1:]]
-        avoided = [*taken, *self._empty]
+        avoided = [*taken, *filter(None, self._empty)]
         yield from [w for w in guesses if not any(_same(w, other) for other in avoided)][: self.guesses]
 
     def _confirm(self, image: Image, window: Window, least: float) -> Landmarks | None:

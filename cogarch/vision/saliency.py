@@ -1,5 +1,6 @@
 """The maps of what is conspicuous. Each takes a small picture, and is zero where that is blank."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import cv2
@@ -64,21 +65,27 @@ def colour(image: Image) -> Map:
     The other maps mark an object's edges and print. This one fills in a plain mug or a banana.
     """
     lab = cv2.cvtColor(cv2.blur(image, (3, 3)), cv2.COLOR_BGR2Lab) * np.array([0.35, 1, 1], np.float32)
-    cells = cv2.resize(lab, (8, 6), interpolation=cv2.INTER_AREA)
+    squared = squared_distances_to_rim(lab, cv2.resize(lab, (8, 6), interpolation=cv2.INTER_AREA))
+    return cast(Map, np.log1p((np.sqrt(squared.min(axis=0).clip(0)) - _NOISE).clip(0) / 10))
+
+
+def squared_distances_to_rim(colours: cv2.typing.MatLike, cells: cv2.typing.MatLike) -> Map:
+    """One map for each outer cell of a coarse copy: how far each pixel's colour is from that cell's."""
     rim = np.concatenate([cells[0], cells[-1], cells[1:-1, 0], cells[1:-1, -1]])
-    pixels = lab.reshape(-1, 3)
-    squared = (rim * rim).sum(axis=1)[:, None] - 2 * rim @ pixels.T
-    distance = np.sqrt((squared.min(axis=0) + np.einsum("ij,ij->i", pixels, pixels)).clip(0))
-    return cast(Map, np.log1p((distance - _NOISE).clip(0) / 10).reshape(lab.shape[:2]))
+    pixels = colours.reshape(-1, 3)
+    squared = (rim * rim).sum(axis=1)[:, None] - 2 * rim @ pixels.T + np.einsum("ij,ij->i", pixels, pixels)
+    return cast(Map, squared.reshape(-1, *colours.shape[:2]))
 
 
-def balanced_weights(maps: list[Map], offsets: list[float]) -> NDArray[np.float32]:
-    """The weights with which all maps add the same mass: where Rae et al.'s adaptive weights come to rest.
+def balanced_weights(
+    maps: list[Map], offsets: Sequence[float], shares: Sequence[float]
+) -> NDArray[np.float32]:
+    """The weights with which each map adds its share of the mass: where adaptive weights come to rest.
 
     An offset keeps the weight of an empty map finite.
     """
     masses = np.array([feature.mean() for feature in maps]) + offsets
-    return cast(NDArray[np.float32], (1 / (len(maps) * masses)).astype(np.float32))
+    return cast(NDArray[np.float32], (shares / (sum(shares) * masses)).astype(np.float32))
 
 
 def _gradient(image: Image) -> tuple[Map, Map]:

@@ -138,6 +138,9 @@ class Target:
         return colours(scene.tile(pose, self._size), self._exposure)
 
     def _fit(self, key: KeyView, scene: Scene, pose: Motion, free: Mask) -> _Fit:
+        if key.plain:  # nothing to align, as in the middle of a bare surface: it goes with the camera
+            likeness, _, brighter = key.compare(self._tile(scene, pose), free)
+            return _Fit(pose, likeness, likeness, brighter)
         columns, rows = key.corners.astype(int).T
         corners = key.corners[free[rows, columns]]
         texture = self.palette.texture(self._tile(scene, pose))

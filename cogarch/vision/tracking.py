@@ -120,7 +120,14 @@ class Tracker:
         target = _carried(then, mask, moments)
         if target is None:
             return known if known is not None and self._followed[known].visible else None
-        id_ = known or self._same_now(target) or next(self._ids)
+        if (
+            known is None
+            and (known := self._same_now(target))
+            and mask is None
+            and self._followed[known].visible
+        ):
+            return known
+        id_ = known or next(self._ids)
         self._followed[id_] = _Followed(target, self._time, outlined=mask is not None)
         moments[0].boxes[id_], moments[-1].boxes[id_] = then, target.box
         return id_
