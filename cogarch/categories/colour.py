@@ -1,0 +1,70 @@
+"""Colour histograms of an object, without its background."""
+
+import cv2
+import numpy as np
+
+from cogarch.learning.clvq_network import Floats
+from cogarch.vision.geometry import Box, Image, Mask, bounds, intersection
+
+HUES = 18
+SHADES = 3  # steps of saturation, and of brightness
+SHADE_BINS = HUES * (SHADES - 1) ** 2 + SHADES
+RGB_LEVELS = 6
+RGB_BINS = RGB_LEVELS**3
+_SAMPLES = 40  # a side
+_MARGIN = 0.125  # of the box, on each side: where the background is looked for
+
+
+def object_pixels(image: Image, box: Box, mask: Mask | None) -> tuple[Image, Floats]:
+    """A sample of pixels, and for each a weight that says how surely it is the object's. They sum to 1."""
+    x0, y0, x1, y1 = box
+    dx, dy = (x1 - x0) * _MARGIN, (y1 - y0) * _MARGIN
+    left, top, right, bottom = intersection((x0 - dx, y0 - dy, x1 + dx, y1 + dy), bounds(image))
+    steps = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    xs, ys = (
+        axis.ravel() for axis in np.meshgrid(left + steps * (right - left), top + steps * (bottom - top))
+    )
+    rows, columns = ys.astype(int), xs.astype(int)
+    pixels = image[rows, columns]
+    if mask is not None and (outlined := mask[rows, columns]).any():
+        return pixels, outlined / outlined.sum()
+
+    # Without an outline, the object is whatever is commoner in the middle than around the box or, where the
+    # box is the whole picture, than in its corners.
+    across, down = 2 * (xs - x0) / (x1 - x0) - 1, 2 * (ys - y0) / (y1 - y0) - 1
+    radius, outside = np.hypot(across, down), np.maximum(abs(across), abs(down)) > 1
+    middle, around = np.maximum(1.1 - radius, 0), outside if outside.any() else radius > 1.1
+    bins = _rgb_bins(pixels)
+    in_middle, in_around = (np.bincount(bins, w / w.sum(), RGB_BINS)[bins] for w in (middle, around))
+    weights = (in_middle / np.maximum(in_middle + in_around, 1e-9)) ** 2 * (radius < 1.2) * ~outside
+    return pixels, weights / weights.sum()
+
+
+def rgb_histogram(pixels: Image, weights: Floats) -> Floats:
+    """The paper's colour features. Nearly empty bins are emptied, since cLVQ counts any trace as active."""
+    blue, green, red = (_split(channel / 255 * (RGB_LEVELS - 1), RGB_LEVELS) for channel in pixels.T)
+    shares = np.einsum("p,pb,pg,pr->bgr", weights, blue, green, red, optimize=True).ravel()
+    return np.where(shares < 0.0005, 0, shares)
+
+
+def shade_histogram(pixels: Image, weights: Floats) -> Floats:
+    """Shares of pale and deep, dark and bright hues, then of black, grey and white.
+
+    A pixel is split between its neighbouring bins, so a small change of light is a small change here.
+    """
+    hue, saturation, value = cv2.cvtColor(pixels[None].astype(np.float32) / 255, cv2.COLOR_BGR2HSV)[0].T
+    hues = _split(hue / 360 * HUES, HUES + 1)
+    hues[:, 0] += hues[:, HUES]
+    saturations, values = (_split(channel * (SHADES - 1), SHADES) for channel in (saturation, value))
+    shades = saturations[:, :, None] * values[:, None, :] * weights[:, None, None]
+    greys = shades[:, 0].sum(axis=0)
+    greys[0] += shades[:, 1:, 0].sum()  # black has no hue, whatever its saturation
+    return np.concatenate([(hues[:, :HUES].T @ shades[:, 1:, 1:].reshape(len(pixels), -1)).ravel(), greys])
+
+
+def _split(positions: Floats, n_bins: int) -> Floats:
+    return np.maximum(1 - np.abs(positions[:, None] - np.arange(n_bins)), 0)
+
+
+def _rgb_bins(pixels: Image) -> np.typing.NDArray[np.intp]:
+    return (pixels.astype(np.intp) * RGB_LEVELS // 256) @ np.array([RGB_LEVELS**2, RGB_LEVELS, 1])

@@ -1,0 +1,208 @@
+"""Named categories from feature vectors. It knows nothing of pictures, disks or actors."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cogarch.categories import supervisor
+from cogarch.categories.describers import unit
+from cogarch.categories.detectors import CHANNELS
+from cogarch.categories.epochs import Epochs
+from cogarch.categories.groups import Groups
+from cogarch.categories.kept import Example, Kept, most_different
+from cogarch.categories.model import Explanation, Model
+from cogarch.categories.rehearsal import Rehearsal
+from cogarch.categories.settings import Settings, settings_of
+from cogarch.errors import CogarchError
+from cogarch.learning.bootstrap import detection_rates, estimate_targets, reliabilities
+from cogarch.learning.clvq_network import Floats
+
+ROUNDS_PER_OBJECT = 2  # a further one takes the place of the oldest, which bounds the memory
+
+
+class Round(msgspec.Struct, frozen=True):
+    """What came of one unlabelled track."""
+
+    outcome: Literal["learned", "undecided", "harmful"] | supervisor.Refusal
+    id: int | None = None  # for `undo`; None if the track was refused
+    object: int | None = None  # the taught object that it was most like
+    labels: dict[str, float] = {}  # the sign says is or is not; the size is the reliability
+    taken_back: list[str] = []  # categories that it would have harmed
+
+
+class Learner:
+    def __init__(self, config: str | Settings = "default", owns: Callable[[str], bool] = bool) -> None:
+        """`owns` picks the categories to learn here, where they are divided among processes."""
+        self.settings, self._owns = settings_of(config), owns
+        features, clvq = self.settings.features, self.settings.clvq
+        self.model: Model = (
+            Rehearsal(CHANNELS[features], clvq)
+            if self.settings.rehearse
+            else Epochs(features == "sift", clvq)
+        )
+        self.kept = Kept([], Groups(), [])
+        self._serial = 0
+
+    @property
+    def log(self) -> list[Round]:
+        """What has been self-taught and still counts, oldest first."""
+        guesses = (example for example in self.kept.examples if not example.taught and example.labels)
+        return [Round("learned", guess.serial, guess.owner, dict(guess.labels)) for guess in guesses]
+
+    def teach(self, owner: int, views: ArrayLike, labels: Mapping[str, bool]) -> None:
+        """Set all that a person has said of one object. Categories left out are unknown."""
+        self.revise({owner: (views, labels)})
+
+    def revise(
+        self,
+        taught: Mapping[int, tuple[ArrayLike, Mapping[str, bool]]],
+        forgotten: Iterable[int] = (),
+        groups: Groups | None = None,
+    ) -> None:
+        """Several changes at the cost of one. What was self-taught of a changed object goes."""
+        new = [
+            self._example(
+                owner,
+                self._checked(views),
+                {name: 1.0 if is_ else -1.0 for name, is_ in labels.items()},
+                True,
+            )
+            for owner, (views, labels) in taught.items()
+        ]
+        gone, groups = {*taught, *forgotten}, groups or self.kept.groups
+        staying = [example for example in self.kept.examples if example.owner not in gone]
+        kept = self._kept([*staying, *map(self._thinned, new)], groups)
+        model = self.model.copy()
+        if len(staying) < len(self.kept.examples) or self._regroups(groups):
+            model.rebuild(kept)
+        else:
+            model.learn(kept, new)
+        self.kept, self.model = kept, model
+
+    def bootstrap(self, views: ArrayLike) -> Round:
+        """Learn from the unlabelled views of one object, if the guards allow it."""
+        if not np.size(views):
+            return Round("short")
+        track = self._checked(views)
+        if not self.kept.examples:
+            return Round("novel")
+        owner, refusal = supervisor.nearest_object(track, self.kept, self.settings)
+        if refusal and self.settings.guarded:
+            return Round(refusal, object=None if refusal == "novel" else owner)
+        guess = self._example(owner, track, self._vote(track, owner), False)
+        kept, model = self._with_guess(guess)
+        checked = guess.labels if self.settings.guarded else ()
+        if harmed := [name for name in checked if supervisor.does_harm(self.model, model, kept, name)]:
+            # The views stay, without those labels, so that the same track is not tried again and again.
+            guess = replace(guess, labels={name: r for name, r in guess.labels.items() if name not in harmed})
+            kept, model = self._with_guess(guess)
+        self.kept, self.model = kept, model
+        if not guess.labels:
+            return Round("harmful" if harmed else "undecided", guess.serial, owner, {}, harmed)
+        return Round("learned", guess.serial, owner, dict(guess.labels), harmed)
+
+    def undo(self, round_id: int | None = None) -> int:
+        """Take back one round of bootstrapping, or all. Returns how many entries have left the log."""
+        logged = [entry.id for entry in self.log]
+        if round_id not in (None, *logged):
+            raise CogarchError(f"there is no self-taught round {round_id}; the log has {logged}")
+        staying = [e for e in self.kept.examples if e.taught or round_id not in (None, e.serial)]
+        if len(staying) < len(self.kept.examples):
+            self.kept = self._kept(staying, self.kept.groups)
+            self.model.rebuild(self.kept)
+        return len(logged) - len(self.log)
+
+    def strengths(self, views: ArrayLike) -> dict[str, Floats]:
+        """For each learned category and each view: 0 if it is absent, and more the clearer it is."""
+        return self.model.strengths(self._checked(views))
+
+    def categorise(self, views: ArrayLike) -> list[str]:
+        """The categories of one object: those that most of its views show, and one of each exclusive group."""
+        voted = {name: s.mean() for name, s in self.strengths(views).items() if (s > 0).mean() > 0.5}
+        winners: dict[tuple[str, str | None], str] = {}
+        for name in sorted(voted, key=lambda name: -voted[name]):
+            place = (
+                ("group", self.kept.groups.of(name)) if self.kept.groups.excludes(name) else ("alone", name)
+            )
+            winners.setdefault(place, name)
+        return list(winners.values())
+
+    def explain(self, view: ArrayLike, category: str) -> Explanation:
+        if category not in (known := self.model.sizes()):
+            raise CogarchError(f"no object was called {category!r}; the categories are {sorted(known)}")
+        return self.model.explain(self._checked([view])[0], category)
+
+    def export_state(self) -> dict[str, Any]:
+        """Everything, as arrays, scalars, lists and dictionaries."""
+        examples = [dict(vars(example)) for example in self.kept.examples]
+        groups = msgspec.to_builtins(self.kept.groups)
+        return {
+            "serial": self._serial,
+            "examples": examples,
+            "groups": groups,
+            "model": self.model.export_state(),
+        }
+
+    def import_state(self, state: Mapping[str, Any]) -> None:
+        self._serial = state["serial"]
+        self.kept = self._kept([Example(**fields) for fields in state["examples"]], Groups(**state["groups"]))
+        self.model.import_state(state["model"], self.kept)
+
+    def _vote(self, track: Floats, owner: int) -> dict[str, float]:
+        strengths = self.model.strengths(track)
+        if not strengths:
+            return {}
+        rates = detection_rates(np.sign(np.stack(list(strengths.values()), axis=1)))
+        limits = supervisor.thresholds(self.model, self.kept, owner, list(strengths), self.settings)
+        targets = estimate_targets(rates, *limits)
+        labels = (targets * reliabilities(rates, targets)).tolist()
+        return {name: label for name, label in zip(strengths, labels, strict=True) if label}
+
+    def _with_guess(self, guess: Example) -> tuple[Kept, Model]:
+        earlier = [e for e in self.kept.examples if e.owner == guess.owner and not e.taught]
+        expired = earlier[: max(0, len(earlier) + 1 - ROUNDS_PER_OBJECT)]
+        staying = [example for example in self.kept.examples if example not in expired]
+        known = np.vstack([example.views for example in staying if example.owner == guess.owner])
+        kept, model = self._kept([*staying, self._thinned(guess, known)], self.kept.groups), self.model.copy()
+        model.learn(kept, [guess])
+        return kept, model
+
+    def _regroups(self, groups: Groups) -> bool:
+        """Whether new groups change the meaning of what has been learned already."""
+        old = self.kept.groups
+        return any(
+            (groups.of(c), groups.excludes(c)) != (old.of(c), old.excludes(c)) for c in self.kept.categories
+        )
+
+    def _kept(self, examples: list[Example], groups: Groups) -> Kept:
+        named = {name for e in examples if e.taught for name, label in e.labels.items() if label > 0}
+        return Kept(examples, groups, sorted(filter(self._owns, named)))
+
+    def _example(self, owner: int, views: Floats, labels: dict[str, float], taught: bool) -> Example:
+        self._serial += 1
+        return Example(self._serial, owner, views, labels, taught)
+
+    def _thinned(self, example: Example, known: Floats | None = None) -> Example:
+        return replace(
+            example, views=example.views[most_different(example.views, self.settings.kept_views, known)]
+        )
+
+    def _checked(self, views: ArrayLike) -> Floats:
+        table = np.array(views, np.float16 if self.settings.features == "sift" else np.float32)
+        if table.ndim != 2 or not table.size:
+            raise CogarchError(
+                f"expected a row of features for each view, at least one; got the shape {table.shape}"
+            )
+        if not np.isfinite(table).all():
+            raise CogarchError(
+                f"view {np.isfinite(table).all(axis=1).argmin()} has a NaN or infinite feature"
+            )
+        if self.kept.examples and table.shape[1] != (width := self.kept.examples[0].views.shape[1]):
+            raise CogarchError(
+                f"these views have {table.shape[1]} features, but the taught ones have {width}"
+            )
+        return unit(table) if self.settings.rehearse and self.settings.features == "own" else table
