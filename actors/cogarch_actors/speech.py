@@ -26,9 +26,9 @@ class Speech(Actor, divide_by="microphone"):
 
     def models(self) -> "list[Model]":
         from cogarch.models.silero import SILERO
-        from cogarch.models.whisper import WHISPER
+        from cogarch.models.whisper import WHISPER_BASE, WHISPER_TINY
 
-        return [SILERO, WHISPER]
+        return [SILERO, WHISPER_BASE, WHISPER_TINY]
 
     def setup(self) -> None:
         from cogarch.speech.listening import Listener

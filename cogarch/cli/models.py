@@ -23,4 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
 def all_models() -> list[Model]:
     from cogarch.models import dinov2, hands, mobilenet, sam2, silero, whisper
 
-    return [dinov2.DINOV2, mobilenet.MOBILENET, sam2.SAM2, hands.HANDS, whisper.WHISPER, silero.SILERO]
+    return [
+        dinov2.DINOV2,
+        mobilenet.MOBILENET,
+        sam2.SAM2,
+        hands.HANDS,
+        whisper.WHISPER_BASE,
+        whisper.WHISPER_TINY,
+        silero.SILERO,
+    ]

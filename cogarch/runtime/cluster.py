@@ -1,5 +1,6 @@
 """Ray: starting one that stays on this machine, and placing processes on it."""
 
+import json
 import logging
 import os
 import secrets
@@ -25,6 +26,7 @@ LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
 # Actors share the cores, so no library may start a thread for each one.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 _TUNING = {"RAY_worker_niceness": "0", "RAY_memory_monitor_refresh_ms": "0", "RAY_DEDUP_LOGS": "0"}
+_OBJECT_STORE = 80 * 2**20  # the least that Ray takes; ZeroMQ carries the data
 
 _token = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
 _lock = threading.Lock()
@@ -56,7 +58,7 @@ def ray_session(address: str | None, processes: int) -> Iterator[None]:
 def _open(address: str | None, processes: int) -> None:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         return
-    own = {} if address else LOOPBACK | _TUNING | {"RAY_AUTH_TOKEN": _token}
+    own = _authentication() if address else LOOPBACK | _TUNING | {"RAY_AUTH_TOKEN": _token}
     _session.enter_context(patch.dict(os.environ, OFFLINE | own))
     import ray
 
@@ -64,19 +66,20 @@ def _open(address: str | None, processes: int) -> None:
     if address:
         _session.callback(ray.shutdown)
         try:
-            ray.init(address, **quiet)
+            with _addressed_by_route_to(address):
+                ray.init(address, **quiet)
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
         return
     folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # short, as sockets' paths must be
     _session.callback(shutil.rmtree, folder, ignore_errors=True)
     _session.callback(ray.shutdown)
-    with _lean_and_offline():
+    with _lean_and_offline(), patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False):
         ray.init(
             "local",
             num_cpus=processes,  # Ray starts that many workers ahead
             resources={"TPU": 0},  # or it asks a cloud's metadata server
-            object_store_memory=80 * 2**20,
+            object_store_memory=_OBJECT_STORE,
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
             _temp_dir=folder,
@@ -84,18 +87,49 @@ def _open(address: str | None, processes: int) -> None:
         )
 
 
+def serve_node(address: str, port: int, head: str | None, resources: Mapping[str, float]) -> None:
+    """Be a node of a cluster until interrupted: its head, or a member that joins `head`."""
+    if not os.environ.get("RAY_AUTH_TOKEN"):
+        raise CogarchError(
+            "whoever can reach a Ray node can run code on it, so set RAY_AUTH_TOKEN to one secret on every node "
+            "and for `cogarch run`; `openssl rand -hex 32` makes one"
+        )
+    os.environ.update(OFFLINE | _TUNING | _authentication() | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"})
+    from ray.scripts.scripts import start
+
+    role = [f"--address={head}"] if head else ["--head", f"--port={port}", "--include-dashboard=false"]
+    flags = [*role, f"--node-ip-address={address}", f"--resources={json.dumps({'TPU': 0, **resources})}"]
+    with _lean_and_offline(), _addressed_by_route_to(f"{address}:{port}"):
+        start.main([*flags, f"--object-store-memory={_OBJECT_STORE}", "--disable-usage-stats", "--block"])
+
+
+def _authentication() -> dict[str, str]:
+    return (
+        {"RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token")}
+        if os.environ.get("RAY_AUTH_TOKEN")
+        else {}
+    )
+
+
 @contextmanager
 def _lean_and_offline() -> Iterator[None]:
     """No flag stops Ray's API server from asking cloud metadata addresses, so it is never started."""
-    from ray._private import node, ray_constants
+    from ray._private.node import Node
 
-    unneeded: dict[str, Any] = dict.fromkeys(
-        ("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None
-    )
-    with (
-        patch.multiple(node.Node, **unneeded),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported before us
-        patch.dict(os.environ, ONE_THREAD),
+    unneeded = ("start_api_server", "start_monitor", "start_log_monitor")
+    nothing: dict[str, Any] = dict.fromkeys(unneeded, lambda *_, **__: None)
+    with patch.multiple(Node, **nothing), patch.dict(os.environ, ONE_THREAD):
+        yield
+
+
+@contextmanager
+def _addressed_by_route_to(peer: str) -> Iterator[None]:
+    """Ray finds its own address by the route to a public one, unless it is given another."""
+    from ray._private import services
+
+    find = vars(services)["node_ip_address_from_perspective"]
+    with patch.object(
+        services, "node_ip_address_from_perspective", lambda to=None: find(peer if ":" in peer else to)
     ):
         yield
 

@@ -24,6 +24,7 @@ class Brief(msgspec.Struct):
     replica: int
     sources: dict[str, bytes]  # a user's actor file and the modules beside it, by relative path
     models: dict[str, list[str]]  # each model's files
+    files: list[str]  # the settings that name a file
     search_path: list[str]
     folder: str
     doors: Doors
@@ -44,6 +45,9 @@ def serve_item(part: Part, replica: int, doors: Doors, item: str) -> bytes:
         name: sorted(f for f in folder.iterdir() if f.is_file())
         for name, folder in fetch_models(part).items()
     }
+    named = [key for key, value in part.settings().items() if isinstance(value, Path) and value.is_file()]
+    if item in named:
+        return Path(part.plan.settings[item]).read_bytes()
     if item:
         model, _, name = item.partition("/")
         return next(file for file in files[model] if file.name == name).read_bytes()
@@ -51,7 +55,7 @@ def serve_item(part: Part, replica: int, doors: Doors, item: str) -> bytes:
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
     clients = doors if part.kind.traits.local else Doors()
     return encode(
-        Brief(part.plan, replica, _sources(part.plan), models, search_path, str(Path.cwd()), clients)
+        Brief(part.plan, replica, _sources(part.plan), models, named, search_path, str(Path.cwd()), clients)
     )
 
 
@@ -67,12 +71,16 @@ def unpack_part(
     if home:
         os.chdir(brief.folder)
         sys.path += [folder for folder in brief.search_path if folder not in sys.path]
-    elif brief.sources:
+    else:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        for name, source in brief.sources.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(source)
-        reference = str(folder / Path(reference).name)
+        copies = {folder / name: source for name, source in brief.sources.items()}
+        for setting in brief.files:
+            copy = folder / "settings" / setting / Path(brief.plan.settings[setting]).name
+            copies[copy], brief.plan.settings[setting] = _fetch(board, member, setting), str(copy)
+        for path, content in copies.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        reference = str(folder / Path(reference).name) if brief.sources else reference
     part = Part(brief.plan, pickle.loads(pickled) if pickled else classes.load(reference))
     for model in part.build().models() if brief.models else ():
         replace(

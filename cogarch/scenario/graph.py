@@ -46,9 +46,13 @@ class Part:
     kind: type[Actor]
     where: str = ""
 
-    def build(self) -> Actor:
+    def settings(self) -> dict[str, Any]:
+        """Those that were given, each with its type."""
         settings = msgspec.structs.asdict(convert(self.plan.settings, interface(self.kind).settings))
-        return self.kind(**{name: value for name, value in settings.items() if value is not msgspec.UNSET})
+        return {name: value for name, value in settings.items() if value is not msgspec.UNSET}
+
+    def build(self) -> Actor:
+        return self.kind(**self.settings())
 
     def wires(self) -> Iterator[Wire]:
         actor, keys, declared = self.plan.name, self.plan.keys, interface(self.kind)
