@@ -7,9 +7,10 @@ import numpy as np
 
 from cogarch.models.imagenet import Floats
 from cogarch.models.sam2 import GRID, Sam2
-from cogarch.vision.geometry import Box, Image, Mask, Point
+from cogarch.vision.geometry import Box, Image, Mask, Point, iou
 
 PREFERENCE_FOR_LARGE = 0.2  # the power of its area in a mask's merit. Raising it merges neighbours.
+PREFERENCE_FOR_SOLID = 0.5  # the power of its solidity. Raising it cuts off handles.
 FURTHER_PROBES = 2
 SURFACE_BORDER = 0.2  # a mask that holds more of the picture's border is a table or a wall
 SPECK = 0.1  # of a mask's largest piece
@@ -41,6 +42,13 @@ class Segment:
         return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
 
     @cached_property
+    def solidity(self) -> float:
+        """Its share of its convex hull. Two objects that touch leave notches between them."""
+        hull = np.zeros((GRID, GRID), np.uint8)
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(self.mask.view(np.uint8))), 1)
+        return self.area / float(hull.mean())
+
+    @cached_property
     def border(self) -> float:
         """Its share of the picture's border."""
         return float(np.concatenate([self.mask[[1, -2]], self.mask.T[[1, -2]]]).mean())
@@ -57,7 +65,9 @@ class Segment:
     @property
     def merit(self) -> float:
         """As a whole object. `quality` would not do: it favours a clicked label over its bottle."""
-        return 0.0 if self.is_surface else float(self.stability * self.area**PREFERENCE_FOR_LARGE)
+        if self.is_surface or not self.area:
+            return 0.0
+        return float(self.stability * self.solidity**PREFERENCE_FOR_SOLID * self.area**PREFERENCE_FOR_LARGE)
 
     def holds(self, place: Point) -> bool:
         column, row = (min(int(fraction * GRID), GRID - 1) for fraction in place)
@@ -81,19 +91,28 @@ class Segmenter:
         further = [segment for other in _spread(widest.mask, place) for segment in self.readings(other)]
         return max(readings + further, key=lambda segment: (segment.holds(place), segment.merit))
 
-    def in_box(self, box: Box, inside: Point | None = None) -> Segment:
-        logits, quality = self._network.decode(self._encoding, [inside] if inside else [], box=box)
-        return Segment(logits[0], quality[0])
+    def in_box(self, box: Box) -> Segment:
+        """The object that fills a box. A loose box brings up its background, so a tighter one is tried."""
+        answers = [self._network.decode(self._encoding, box=asked) for asked in (box, widened(box, -0.12))]
+        segments = [segment for answer in answers for segment in map(Segment, *answer)]
+        return max(segments, key=lambda each: each.stability * each.quality * iou(each.box, box) ** 0.5)
 
     def sharpened(self, segment: Segment, place: Point) -> Segment:
-        """Asked again with its box, the network has no doubt left, and draws a better edge."""
-        again = self.in_box(segment.box, place)
-        return again if again.area else segment
+        """Asked again with its own box, the network has no doubt left, and draws a better edge."""
+        logits, quality = self._network.decode(self._encoding, [place], box=segment.box)
+        again = Segment(logits[0], quality[0])
+        return again if again.area and segment.area else segment
 
 
 def box_of(mask: Mask) -> Box:
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     return float(x), float(y), float(x + width), float(y + height)
+
+
+def widened(box: Box, share: float) -> Box:
+    """With that share of its size added on each side."""
+    dx, dy = share * (box[2] - box[0]), share * (box[3] - box[1])
+    return box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy
 
 
 def _depth(mask: Mask) -> Floats:

@@ -1,0 +1,140 @@
+"""cogarch find"""
+
+import argparse
+import json
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cogarch.cli.chosen_memory import add_memory, chosen_memory
+from cogarch.cli.progress import Faults, played, progress
+from cogarch.cli.sources import is_photo
+from cogarch.errors import CogarchError
+from cogarch.media.annotation import annotated, write_photo
+from cogarch.media.images import SUFFIXES, list_photos, read_image
+from cogarch.media.video import TimedImage, open_video
+from cogarch.media.video_writer import write_video
+from cogarch.recognizer import Detection, Recognizer
+from cogarch.vision.change import ChangeDetector
+from cogarch.vision.geometry import Image
+from cogarch.vision.tracking import Tracker
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="SOURCE", help="a photo, a folder or a video"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="PATH",
+        help="also write annotated copies: to this file, or into this folder",
+    )
+    parser.add_argument(
+        "--every",
+        type=float,
+        default=0.5,
+        metavar="SECONDS",
+        help="between looks at a video (0.5; 0: every frame)",
+    )
+    add_memory(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not 0 <= arguments.every < math.inf:
+        raise CogarchError(f"--every must be 0 or more seconds, not {arguments.every}")
+    faults, files = Faults(), list[Path]()
+    for source in arguments.sources:
+        photos = list_photos(source) if source.is_dir() else [source]
+        files += photos
+        if not photos:
+            faults.report(f"the folder {source} holds no photos")
+    copies = _copies(files, arguments.out) if arguments.out else {}
+    with chosen_memory(arguments.memory) as folder, Recognizer(folder) as recognizer:
+        if not recognizer.names:
+            raise CogarchError(f"nothing is known in {folder}; teach something first, with `cogarch teach`")
+        recognizer.consolidate()
+        for file in progress(files, "finding", unit="file", disable=len(files) == 1):
+            with faults.survived():
+                if is_photo(file):
+                    _find_in_photo(recognizer, file, copies.get(file))
+                else:
+                    _find_in_video(recognizer, file, copies.get(file), arguments.every)
+    return faults.status
+
+
+def _find_in_photo(recognizer: Recognizer, file: Path, copy: Path | None) -> None:
+    image = read_image(file)
+    found = recognizer.find(image)
+    _print(file, None, found)
+    if copy:
+        write_photo(copy, annotated(image, [(detection.name, detection.box) for detection in found]))
+
+
+def _find_in_video(recognizer: Recognizer, file: Path, copy: Path | None, every: float) -> None:
+    def looks(frames: Iterable[TimedImage]) -> Iterator[tuple[float, Image, list[Detection] | None]]:
+        """Each frame, with what was found in it if it was looked at."""
+        change, last_slot = ChangeDetector(), None
+        found: list[Detection] = []
+        for time, image in frames:
+            slot = int(round(time / every, 3)) if every else time
+            if slot != last_slot:
+                found = recognizer.find(image) if change.changed(image) else found
+                _print(file, round(time, 3), found)
+            yield time, image, found if slot != last_slot else None
+            last_slot = slot
+
+    with open_video(file, every=0 if copy else every) as video:
+        frames = looks(played(video, file.name))
+        if copy:
+            write_video(copy, _followed(frames))
+        else:
+            for _ in frames:
+                pass
+
+
+def _followed(frames: Iterable[tuple[float, Image, list[Detection] | None]]) -> Iterator[tuple[float, Image]]:
+    """Annotated frames, in which boxes move with their objects between looks."""
+    tracker = Tracker(history=1)
+    names: dict[int | None, str] = {}
+    for number, (time, image, found) in enumerate(frames):
+        tracks = tracker.update(image, number, time)
+        boxes = [(names[track.id], track.box) for track in tracks if track.visible]
+        if found is not None:
+            for track in tracks:
+                tracker.drop(track.id)
+            names = {tracker.add(detection.box): detection.name for detection in reversed(found)}
+            boxes = [(detection.name, detection.box) for detection in found]
+        yield time, annotated(image, boxes)
+
+
+def _print(file: Path, time: float | None, found: list[Detection]) -> None:
+    objects = [
+        {"name": d.name, "score": round(float(d.score), 3), "box": [round(float(edge), 1) for edge in d.box]}
+        for d in found
+    ]
+    print(json.dumps({"source": str(file), "time": time, "objects": objects}), flush=True)
+
+
+def _copies(files: list[Path], out: Path) -> dict[Path, Path]:
+    """Where each file's annotated copy goes. None replaces a source, or another copy."""
+    if len(files) == 1 and out.suffix and not out.is_dir():
+        copies = {files[0]: out}
+    elif out.suffix.lower() in SUFFIXES | {".mp4"}:
+        raise CogarchError(f"there are several sources, so --out must name a folder, not {out}")
+    else:
+        copies, taken = {}, set()
+        for file in files:
+            stem = file.stem
+            while stem.casefold() in taken:
+                stem += f"-{len(copies)}"
+            taken.add(stem.casefold())
+            copies[file] = out / f"{stem}{'.jpg' if is_photo(file) else '.mp4'}"
+    if replaced := {file.resolve() for file in files} & {copy.resolve() for copy in copies.values()}:
+        raise CogarchError(f"the annotated copy would replace {min(replaced)}; name another place with --out")
+    try:
+        for folder in {copy.parent for copy in copies.values()}:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CogarchError(f"cannot write to {out}: {error.strerror}") from error
+    return copies
