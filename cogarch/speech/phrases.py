@@ -104,7 +104,7 @@ def spelt(phrase: str) -> str | None:
     letters = [_SIGNS.get(part, part) for part in parts]
     if len(letters) > 1 and all(len(letter) == 1 for letter in letters):
         return name_in(f'"{"".join(letters)}"')
-    return name_in(phrase) if len(phrase) > 1 and not re.search(r"[.,] ", phrase) else None
+    return name_in(phrase) if len("".join(letters)) > 1 and not re.search(r"[.,] ", phrase) else None
 
 
 def _names_a_thing(name: str) -> bool:

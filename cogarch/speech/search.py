@@ -35,7 +35,7 @@ class Search:
     def __init__(self, threads: int = 1) -> None:
         self._whispers = [(Whisper(model, threads), vote) for model, vote in VOTES.items()]
         self._tokenizer = Tokenizer.from_file(str(WHISPER_BASE.folder() / "tokenizer.json"))
-        self._end: int = self._tokenizer.token_to_id("<|endoftext|>")
+        (self._end,) = self.tokens("<|endoftext|>")
 
     def tokens(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)

@@ -18,7 +18,7 @@ from cogarch.speech.search import Guess, Search
 
 EXAMPLES = (
     "This is the book. Where did I leave my phone? Forget the pen. No, that's the cup. It is not red. "
-    "Undo. Cancel. Rename the hat to cap. It is spelt B-O-X. Where is the box?"
+    "Undo. Cancel. Rename the hat to cap. It is spelt. Where is the box?"
 )
 _HINT_TOKENS = 150
 _HESITATION = 1.5  # seconds after which an unfinished sentence is given up
@@ -48,18 +48,24 @@ class Transcriber:
         self._prompt = self._hints([*labels, *reversed(names)]) + EXAMPLES
 
     def follow(self, utterance: Utterance) -> str:
-        """The text of a listener's next utterance, joined to an unfinished one: "No, ... that's the mug"."""
-        earlier, self._unfinished = self._unfinished, None
-        if earlier and 0 <= utterance.start - earlier.end < _HESITATION:
+        """The text of the next utterance, joined to an unfinished one: "No, ... that's the mug"."""
+        attempts = [utterance]
+        if (earlier := self._unfinished) and 0 <= utterance.start - earlier.end < _HESITATION:
             joined = earlier.audio.frame_data + utterance.audio.frame_data
             if len(joined) / 2 / RATE <= _LONGEST_JOINED:
-                text = self._attempt(Utterance(earlier.start, utterance.end, AudioData(joined, RATE, 2)))
-                if self._unfinished or parse(text, self._groups):
-                    return text
-        return self._attempt(utterance)
+                attempts.insert(0, Utterance(earlier.start, utterance.end, AudioData(joined, RATE, 2)))
+        self._unfinished = None
+        for attempt in attempts:
+            text = self.transcribe(attempt.audio)
+            if parse(text, self._groups):
+                self._unfinished = attempt if _SPELLING.search(text) else None
+                break
+            if _SPELLING.search(text) or _UNFINISHED.search(text):
+                self._unfinished = self._unfinished or attempt
+        return text
 
     def transcribe(self, audio: AudioData) -> str:
-        """The words in a piece of speech, or "". Whisper invents words in noise, so detect the voice first."""
+        """The words in a piece of speech, or "". Detect the voice first: Whisper invents words in noise."""
         sound = np.frombuffer(audio.get_raw_data(RATE, 2), "<i2").astype(np.float32) / 32768
         seconds = len(sound) / RATE
         if seconds > LONGEST:
@@ -71,12 +77,6 @@ class Transcriber:
         )
         floor = guesses[0].score - _COMMAND - _KNOWN
         return max((self._respelt(guess) for guess in guesses if guess.score > floor), key=self._merit).text
-
-    def _attempt(self, utterance: Utterance) -> str:
-        text = self.transcribe(utterance.audio)
-        if _SPELLING.search(text) or (_UNFINISHED.search(text) and not parse(text, self._groups)):
-            self._unfinished = utterance
-        return text
 
     def _respelt(self, guess: Guess) -> Guess:
         """No ear can tell a "whole punch" from the known "hole punch", so the known spelling wins."""

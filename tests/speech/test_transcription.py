@@ -47,6 +47,18 @@ def test_a_hesitation_does_not_split_a_sentence(transcriber, said):
     assert (len(heard), heard[-1]) == (2, "Where is the tape dispenser?")
 
 
+def test_a_sentence_that_is_given_up_does_not_spoil_the_next(transcriber, said):
+    transcriber.expect()
+    begun = said("commands/clean/04")[: int(0.85 * RATE)]
+    sound = np.concatenate([begun, np.zeros(RATE // 2, np.int16), said("commands/clean/11")])
+    assert actions(transcriber, sound) == [Forget("eraser")]
+
+
+def test_a_known_name_keeps_its_spelling(transcriber, said):
+    transcriber.expect(["Kalkulator"])
+    assert actions(transcriber, said("commands/clean/06")) == [Teach("Kalkulator")]
+
+
 @pytest.mark.parametrize("name", ["chatter/0", "chatter/4", "kitchen"])
 def test_chatter_and_noise_cause_no_action(transcriber, said, name):
     transcriber.expect(["coffee", "milk"])
