@@ -107,13 +107,9 @@ class Recognizer:
         catalogue = self._memory.catalogue()
         named = [known for known in catalogue.objects if known.name is not None]
         wanted = [view_id for known in named for view_id in known.view_ids]
-        described = self._descriptions(wanted + catalogue.scene_ids) if wanted else {}
-
-        def those(view_ids: list[int]) -> list[Description]:
-            return [described[view_id] for view_id in view_ids if view_id in described]
-
-        objects = {known.id: those(known.view_ids) for known in named}
-        self._model = ObjectModel.trained(self._config, objects, those(catalogue.scene_ids))
+        described = self._descriptions(wanted) if wanted else {}
+        objects = {known.id: [described[v] for v in known.view_ids if v in described] for known in named}
+        self._model = ObjectModel.trained(self._config, objects)
         self._names = {known.id: str(known.name) for known in named}
         self._revision = catalogue.revision
 
@@ -181,8 +177,7 @@ class Recognizer:
         missing = [view_id for view_id in view_ids if view_id not in described]
         for view_id in tqdm(missing, "Learning", unit="view", delay=1, leave=False, disable=None):
             for stored in self._memory.views([view_id]):
-                describe = describer.describe_scene if stored.object_id is None else describer.describe
-                described[view_id] = describe(stored.view)
+                described[view_id] = describer.describe(stored.view)
                 cache.put(describer.version, {view_id: described[view_id]})
         return described
 
