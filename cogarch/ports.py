@@ -68,6 +68,11 @@ class Output(Port[T]):
         super().__init__(type, key=key)
         self.stream = stream
 
+    @property
+    def watched(self) -> bool:
+        """Of a stream: whether an actor or a client reads it, so that costly entries are worth making."""
+        return self._context.link.watched(self._key(None))
+
     def put(
         self,
         value: T,

@@ -91,6 +91,9 @@ class Sender:
             if entry.time >= self._flushed + UNWATCHED_INTERVAL:
                 self.flush(entry.time)
 
+    def watched(self, key: str) -> bool:
+        return bool((self._plans.get(key) or self._plan(key))[0])
+
     def next_flush(self) -> float:
         return self._flushed + UNWATCHED_INTERVAL if self._withheld else inf
 

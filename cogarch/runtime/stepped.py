@@ -17,6 +17,7 @@ from cogarch.scenario.graph import Graph, Part
 from cogarch.scenario.loader import Recipe
 from cogarch_blackboard import Board, Entry, work
 from cogarch_blackboard.codec import pack
+from cogarch_blackboard.entry import matches
 from cogarch_blackboard.hub import Hub
 from cogarch_blackboard.protocol import Message, Reply
 from cogarch_blackboard.streams import readers
@@ -158,6 +159,10 @@ class _Link:
             reader = self._run._links[turns[entry.seq % len(turns)][1]]
             reader.mail.append(partial(reader.dispatcher.agenda.add, packed))
         self._hub.post(replace(packed))
+
+    def watched(self, key: str) -> bool:
+        patterns = self._hub.watched(inf).union(self._routes.wanted)
+        return self._hub.crew.reads(key) or any(matches(pattern, key) for pattern in patterns)
 
     def in_thread(self, function: Callable[[], None]) -> None:
         function()

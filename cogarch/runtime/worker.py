@@ -60,6 +60,9 @@ class SocketLink:
                 return message
             self._overtaken.append(message)
 
+    def watched(self, key: str) -> bool:
+        return self.sender.watched(key)
+
     def in_thread(self, function: Callable[[], None]) -> None:
         threading.Thread(target=function, daemon=True).start()
 
