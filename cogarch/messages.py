@@ -38,6 +38,21 @@ class Frame(OfFrame):
         return self.image.shape[1], self.image.shape[0]
 
 
+class Picture(OfFrame):
+    """A frame as a JPEG, made while somebody watches. It may be smaller than the frame, which has `size`."""
+
+    jpeg: bytes
+    size: tuple[int, int]
+
+
+class Page(Struct):
+    """Where the display is. The links hold the run's token."""
+
+    link: str
+    remote_link: str | None = None  # for other devices, with `--listen`
+    fingerprint: str | None = None  # SHA-256 of the certificate there
+
+
 class ClientFrame(Struct):
     """A client's picture: `jpeg`, or `raw` rows from the top with `width`, `height` and `format`."""
 

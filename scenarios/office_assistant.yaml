@@ -6,7 +6,7 @@ arguments:
   microphone: auto  # auto, none, an index, a sound file, a video, a URL, browser or client
   memory: null      # the folder that keeps what is taught; by default in your data folder
 
-external: [utterance, select, client/*, memory/*, speaking, show_maps, scene, categorised, categorise, unlearn]
+external: [utterance, select, client/*, memory/*, speaking, show_maps, scene]
 
 actors:
   camera: {use: camera, with: {source: "${camera}"}}
@@ -19,7 +19,10 @@ actors:
   recognition: {use: recognition}
   fast_learner: {use: fast_learner}
   complete_learner: {use: complete_learner}
+  clvq: {use: clvq}
+  supervisor: {use: supervisor}
   dialogue: {use: dialogue}
   menu: {use: menu}
   memory: {use: memory, with: {folder: "${memory}"}}
+  display: {use: display}
   demo: {use: demo}

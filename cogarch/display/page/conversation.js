@@ -1,0 +1,92 @@
+// What was heard, typed and answered, by anybody.
+
+import { $, complain, make, reconcile, setText } from "./dom.js";
+
+const KEPT = 100;
+const CAPTION_SHOWN = 7000;
+const OBEYED_WITHIN = 700; // milliseconds; speech that has become no utterance by then was mere talk
+const TROUBLE = ["failed", "not_understood"];
+
+export class Conversation {
+  onAnswer = () => {};
+  #board;
+  #lines = new Map();
+  #captionTimer;
+
+  constructor(board) {
+    this.#board = board;
+    board.watch("utterance", (utterance, entry) => {
+      this.#add(entry);
+      if (!this.#isAnswered(entry)) this.#caption(utterance.text, "…");
+    });
+    board.watch("answer", (answer, entry) => {
+      this.#add(entry);
+      this.#caption(this.#lines.get(entry.reply_to)?.value.text ?? "", answer.text);
+      setText($("announcer"), answer.text);
+      this.onAnswer(answer);
+    });
+    board.watch("heard", (heard, entry) => this.#hear(heard, entry));
+    for (const key of ["utterance", "answer"]) board.history(key).then((entries) => this.#add(...entries.slice(-KEPT)));
+    board.follow("catalogue", (catalogue) => this.#suggest(catalogue));
+    $("composer").onsubmit = (event) => {
+      event.preventDefault();
+      if ($("sentence").value.trim()) this.say($("sentence").value.trim());
+      $("composer").reset();
+    };
+  }
+
+  say(text) {
+    this.#board.ask("utterance", { text }).catch(complain);
+  }
+
+  #isAnswered(utterance) {
+    return [...this.#lines.values()].some((line) => line.reply_to === utterance.id);
+  }
+
+  #hear({ text }, entry) {
+    $("hearing").hidden = text !== null;
+    if (!text) return;
+    setTimeout(() => {
+      const obeyed = (line) => line.key === "utterance" && line.value.text === text && line.time >= entry.time;
+      if (![...this.#lines.values()].some(obeyed)) this.#add(entry);
+    }, OBEYED_WITHIN);
+  }
+
+  #add(...entries) {
+    for (const entry of entries) if (typeof entry.value?.text === "string") this.#lines.set(entry.id, entry);
+    const lines = [...this.#lines.values()].sort((a, b) => a.time - b.time).slice(-KEPT);
+    this.#lines = new Map(lines.map((line) => [line.id, line]));
+    const log = $("transcript");
+    const atEnd = log.scrollTop + log.clientHeight > log.scrollHeight - 40;
+    reconcile(log, lines, (line) => line.id, bubble);
+    if (atEnd) log.scrollTop = log.scrollHeight;
+  }
+
+  #caption(said, answer) {
+    setText($("caption-said"), said);
+    setText($("caption-answer"), answer);
+    $("caption").classList.add("shown");
+    clearTimeout(this.#captionTimer);
+    this.#captionTimer = setTimeout(() => $("caption").classList.remove("shown"), CAPTION_SHOWN);
+  }
+
+  #suggest(catalogue) {
+    const names = catalogue.objects.map((known) => known.name).filter(Boolean);
+    const questions = names.slice(-2).map((name) => `Where ${/[^siu]s$/.test(name) ? "are" : "is"} the ${name}?`);
+    const sentences = ["This is the …", ...questions, "What is this?", "What do you know?"];
+    const use = (sentence) => {
+      if (!sentence.endsWith("…")) return this.say(sentence);
+      $("sentence").value = sentence.slice(0, -1);
+      $("sentence").focus();
+    };
+    reconcile($("suggestions"), sentences, String, (text) => make("button", { onclick: () => use(text) }, text));
+  }
+}
+
+function bubble({ key, value }) {
+  const speaker = { utterance: "You: ", answer: "Assistant: ", heard: "Overheard: " }[key];
+  const line = make(`li.${key}`, {}, make("span.unseen", {}, speaker), value.text);
+  line.classList.toggle("trouble", TROUBLE.includes(value.status));
+  if (key === "heard") line.title = "Heard, but not taken as a command";
+  return line;
+}

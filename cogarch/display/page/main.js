@@ -1,0 +1,69 @@
+import { showActors } from "./actors.js";
+import { Board } from "./board.js";
+import { offerCamera, offerMicrophone } from "./capture.js";
+import { Conversation } from "./conversation.js";
+import { offerDevices } from "./devices.js";
+import { $, setOn, setText } from "./dom.js";
+import { showGallery } from "./gallery.js";
+import { offerMaps } from "./maps.js";
+import { enableSelecting } from "./selecting.js";
+import { Stage } from "./stage.js";
+import { Voice } from "./voice.js";
+
+const STATES = {
+  open: ["Live", ""],
+  lost: ["Offline", "The run does not answer. It may have ended; this page keeps trying."],
+  refused: ["Locked", "This page needs the present run's token. Open the link that “cogarch run” has printed."],
+};
+
+/** Takes the token out of the address bar, where onlookers and bookmarks would get it. */
+function takeToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) {
+    sessionStorage.token = token;
+    history.replaceState(null, "", location.pathname);
+  }
+  return token;
+}
+
+function showState(state) {
+  document.body.dataset.state = state;
+  setText($("state"), STATES[state][0]);
+  setText($("banner"), STATES[state][1]);
+}
+
+function showView(name) {
+  for (const view of ["desk", "actors"]) {
+    $(view).hidden = view !== name;
+    setOn($(`show-${view}`), view === name);
+  }
+}
+
+takeToken();
+addEventListener("hashchange", () => takeToken() && location.reload());
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+$("show-desk").onclick = () => showView("desk");
+$("show-actors").onclick = () => showView("actors");
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.querySelector(".close").onclick = () => dialog.close();
+  dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
+  dialog.addEventListener("close", () => document.body.append($("toast")));
+}
+
+const board = new Board(`${location.origin.replace("http", "ws")}/ws`, sessionStorage.token ?? "", showState);
+const voice = new Voice(board);
+const conversation = new Conversation(board);
+const say = (text) => conversation.say(text);
+const stage = new Stage(board, say);
+conversation.onAnswer = (answer) => {
+  stage.showAnswer(answer);
+  voice.speak(answer.text);
+};
+enableSelecting(board, stage, say);
+showGallery(board, stage, say);
+offerMaps(board, stage);
+offerCamera(board);
+offerMicrophone(board, voice);
+offerDevices(board);
+showActors(board);
+board.follow("training", (training) => ($("training").hidden = !training?.running));

@@ -1,0 +1,153 @@
+// The live picture, and all that is drawn over it.
+
+import { Boxes } from "./boxes.js";
+import { $, bitmapOf, counted, make, paint, place, reconcile, setOn, setText } from "./dom.js";
+import { Feed } from "./feed.js";
+
+const ANSWER_SHOWN = 6000;
+const WAITING_FOR = {
+  browser: "This run takes its pictures from a browser. Switch the camera on, here or on a phone.",
+  client: "Waiting for a client to send frames.",
+};
+const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
+
+export class Stage extends EventTarget {
+  camera = null;
+  picture = null; // the one that is shown
+  objects = []; // those that are drawn on it
+  boxes = new Boxes();
+  #board;
+  #feeds = new Map();
+  #sources = new Map();
+  #drawing = false;
+  #shown = 0;
+  #answerTimer;
+
+  constructor(board, say) {
+    super();
+    this.#board = board;
+    board.watch("picture", async (picture) => {
+      this.#feed(picture.camera).addPicture(picture);
+      this.#drawSoon();
+      await new Promise(requestAnimationFrame); // a hidden tab stops asking, and the run stops compressing
+    });
+    for (const key of ["objects", "pointing"]) {
+      board.follow(key, (result) => {
+        this.#feed(result.camera).addResult(key, result);
+        this.#drawSoon();
+      });
+    }
+    board.follow("source/*", (source, entry) => {
+      this.#sources.set(entry.source, source);
+      this.#feed(entry.source);
+      this.#showNotice();
+    });
+    board.follow("buttons", (shown) => showButtons(shown?.buttons ?? [], say));
+    $("last-seen").querySelector("button").onclick = () => ($("last-seen").hidden = true);
+    setInterval(() => this.#everySecond(), 1000);
+  }
+
+  showAnswer(answer) {
+    if (answer.camera && answer.box) this.#switchTo(answer.camera);
+    this.boxes.found = answer.status === "visible" || answer.status === "identified" ? answer.track : null;
+    clearTimeout(this.#answerTimer);
+    this.#answerTimer = setTimeout(() => ((this.boxes.found = null), this.#drawSoon()), ANSWER_SHOWN);
+    this.#drawSoon();
+    $("last-seen").hidden = !answer.picture;
+    if (!answer.picture) return;
+    const canvas = $("last-seen").querySelector("canvas");
+    bitmapOf(answer.picture).then((bitmap) => paint(canvas, bitmap));
+    canvas.setAttribute("aria-label", `Where the ${answer.name} was last seen`);
+    setText($("last-seen-name"), answer.name);
+    $("last-seen-age").dataset.seen = answer.seen;
+    this.#showAge();
+  }
+
+  #feed(camera) {
+    if (!this.#feeds.has(camera)) {
+      this.#feeds.set(camera, new Feed());
+      this.#switchTo(this.camera ?? camera);
+    }
+    return this.#feeds.get(camera);
+  }
+
+  #switchTo(camera) {
+    if (camera !== this.camera) this.picture = null;
+    this.camera = camera;
+    const create = (name) => make("button", { onclick: () => this.#switchTo(name) }, name);
+    const cameras = this.#feeds.size > 1 ? [...this.#feeds.keys()].sort() : [];
+    reconcile($("cameras"), cameras, String, create, (button, name) => setOn(button, name === camera));
+    this.#showNotice();
+  }
+
+  #drawSoon() {
+    if (this.#drawing) return;
+    this.#drawing = true;
+    requestAnimationFrame(async () => {
+      const feed = this.#feeds.get(this.camera);
+      await this.#draw(feed).catch(reportError);
+      this.#drawing = false;
+      if (feed?.waiting) this.#drawSoon();
+    });
+  }
+
+  async #draw(feed) {
+    const picture = feed?.take();
+    if (picture) {
+      const bitmap = await bitmapOf(picture.jpeg);
+      if (picture.camera !== this.camera) return bitmap.close();
+      paint($("picture"), bitmap);
+      bitmap.close();
+      $("stage").style.setProperty("--aspect", picture.size[0] / picture.size[1]);
+      this.picture = picture;
+      this.#shown += 1;
+      this.#showNotice();
+    }
+    if (!this.picture) return;
+    const tracked = feed.resultFor("objects", this.picture, 2);
+    this.objects = tracked?.objects ?? [];
+    this.boxes.draw(tracked, this.picture);
+    drawCone(feed.resultFor("pointing", this.picture, 0.5), this.picture.size);
+    this.dispatchEvent(new Event("drawn"));
+  }
+
+  #everySecond() {
+    setText($("rate"), this.#shown && !$("desk").hidden ? `${this.#shown} fps` : "");
+    this.#shown = 0;
+    this.#showAge();
+    if (this.picture) $("glow").getContext("2d").drawImage($("picture"), 0, 0, $("glow").width, $("glow").height);
+  }
+
+  #showAge() {
+    const seconds = Math.max(1, this.#board.now - ($("last-seen-age").dataset.seen ?? 0));
+    const [unit, length] = Object.entries(UNITS).find(([, length]) => seconds >= length);
+    setText($("last-seen-age"), `${counted(Math.floor(seconds / length), unit)} ago`);
+  }
+
+  #showNotice() {
+    const source = this.#sources.get(this.camera);
+    const waiting = this.picture ? "" : (WAITING_FOR[source?.kind] ?? "Waiting for the first picture.");
+    setText($("notice"), source?.lost ? "The camera is lost, and is being opened again." : waiting);
+    $("simulated").hidden = source?.kind !== "simulated";
+    $("stage").classList.toggle("blank", !this.picture);
+  }
+}
+
+function showButtons(buttons, say) {
+  const create = ({ label }) => make("button", { onclick: () => say(label) }, make("span", {}, label));
+  reconcile($("buttons"), buttons, (button) => button.label, create, (element, button) => {
+    place(element, button.box);
+    element.style.setProperty("--progress", button.progress);
+  });
+}
+
+function drawCone(pointing, [width, height]) {
+  const cone = $("cone");
+  cone.classList.toggle("shown", Boolean(pointing?.tip));
+  if (!pointing?.tip) return;
+  const [[x, y], [dx, dy]] = [pointing.tip, pointing.direction];
+  cone.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  $("ray").setAttribute("transform", `matrix(${[dx, dy, -dy, dx].map((v) => (v * width) / 200)},${x},${y})`);
+  const spread = 100 * Math.tan((pointing.cone * Math.PI) / 180);
+  $("beam").setAttribute("d", `M0 0L100 ${-spread}V${spread}Z`);
+}
