@@ -32,7 +32,9 @@ def adapted_to(clip: Path) -> SkinPointer:
     with open_video(clip) as video:
         for time, image in video:
             if hand := follower.follow(image, time):
-                back = np.subtract(hand.tip, np.multiply(hand.direction, 1.2 * hand.size))
+                covered = np.argwhere(hand.mask(image.shape))[:, ::-1]
+                reach = np.linalg.norm(covered - hand.tip, axis=1) / hand.size
+                back = covered[(reach > 1) & (reach < 1.7)].mean(axis=0)
                 pointer.skin.adapt(image, (*(back - 0.25 * hand.size), *(back + 0.25 * hand.size)))
                 break
     return pointer

@@ -1,9 +1,5 @@
 """MediaPipe's palm detector and hand landmark network, without the MediaPipe package."""
 
-import subprocess
-import sys
-import tempfile
-import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +7,25 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cogarch.errors import CogarchError
-from cogarch.models.cache import Model, verified
+from cogarch.models.cache import Model
+from cogarch.models.wheels import unpack_wheel
 from cogarch.vision.geometry import Image, Point
 
 _WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 # The wheel is only data to us, so every machine asks for this one, whatever it could install.
-_DOWNLOAD = (
-    "download mediapipe==0.10.21 --no-deps --only-binary=:all: --disable-pip-version-check --no-input "
-    "--python-version=3.11 --implementation=cp --abi=cp311 --platform=manylinux_2_28_x86_64"
+_WHEEL = (
+    "mediapipe==0.10.21",
+    "--python-version=3.11",
+    "--implementation=cp",
+    "--abi=cp311",
+    "--platform=manylinux_2_28_x86_64",
 )
 
 
 def _build(folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        print("Fetching the hand models (36 MB) with pip", file=sys.stderr)
-        command = [sys.executable, "-m", "pip", *_DOWNLOAD.split(), "--dest", scratch]
-        pip = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
-        if pip.returncode:
-            raise CogarchError(pip.stderr.strip().rpartition("\n")[2])
-        with zipfile.ZipFile(verified(next(Path(scratch).glob("*.whl")), _WHEEL_SHA256)) as wheel:
-            for name in ("palm_detection", "hand_landmark"):
-                network = wheel.read(f"mediapipe/modules/{name}/{name}_lite.tflite")
-                (folder / f"{name}.tflite").write_bytes(network)
+    names = "palm_detection", "hand_landmark"
+    members = {f"mediapipe/modules/{name}/{name}_lite.tflite": folder / f"{name}.tflite" for name in names}
+    unpack_wheel(_WHEEL, _WHEEL_SHA256, members)
 
 
 HANDS = Model("mediapipe-hands-1", "the mediapipe 0.10.21 wheel", "Apache-2.0", _build)

@@ -13,6 +13,7 @@ from cogarch.vision.hand import polygon_mask
 State = Literal["seen", "covered", "missing", "outside"]
 
 _EXTENT, _MARGIN = 36, 10  # an object's mean side in its tile, and the tile's rim, in pixels
+_NOISE = 5  # grey levels by which a tile may differ from the last that was aligned, and not be aligned again
 _FREE, _HAND, _OUTSIDE = range(3)
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -132,7 +133,8 @@ class Target:
 
     def _looks_the_same(self, scene: Scene, pose: Motion) -> bool:
         tile = scene.tile(pose, self._size)
-        return cv2.norm(tile, self._seen_tile, cv2.NORM_INF, self._inside.view(np.uint8)) < 20
+        squares = cv2.norm(tile, self._seen_tile, cv2.NORM_L2SQR, self._inside.view(np.uint8))
+        return bool(squares < 3 * np.count_nonzero(self._inside) * _NOISE**2)
 
     def _tile(self, scene: Scene, pose: Motion) -> Floats:
         return colours(scene.tile(pose, self._size), self._exposure)
