@@ -3,7 +3,8 @@
 import argparse
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from cogarch.cli.chosen_memory import add_memory, chosen_memory
@@ -16,8 +17,10 @@ from cogarch.media.video import TimedImage, open_video
 from cogarch.media.video_writer import write_video
 from cogarch.recognizer import Detection, Recognizer
 from cogarch.vision.change import ChangeDetector
-from cogarch.vision.geometry import Image
+from cogarch.vision.geometry import Image, bounds
 from cogarch.vision.tracking import Tracker
+
+Look = Callable[[Image], list[Detection]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="between looks at a video (0.5; 0: every frame)",
     )
+    parser.add_argument("--close-up", action="store_true", help="one object fills each picture: say which")
     add_memory(parser)
 
 
@@ -54,24 +58,30 @@ def run(arguments: argparse.Namespace) -> int:
         if not recognizer.names:
             raise CogarchError(f"nothing is known in {folder}; teach something first, with `cogarch teach`")
         recognizer.consolidate()
+        look = partial(_identified, recognizer) if arguments.close_up else recognizer.find
         for file in progress(files, "finding", unit="file", disable=len(files) == 1):
             with faults.survived():
                 if is_photo(file):
-                    _find_in_photo(recognizer, file, copies.get(file))
+                    _find_in_photo(look, file, copies.get(file))
                 else:
-                    _find_in_video(recognizer, file, copies.get(file), arguments.every)
+                    _find_in_video(look, file, copies.get(file), arguments.every)
     return faults.status
 
 
-def _find_in_photo(recognizer: Recognizer, file: Path, copy: Path | None) -> None:
+def _identified(recognizer: Recognizer, image: Image) -> list[Detection]:
+    match = recognizer.identify(image)
+    return [] if match.name is None else [Detection(match.name, match.score, bounds(image))]
+
+
+def _find_in_photo(look: Look, file: Path, copy: Path | None) -> None:
     image = read_image(file)
-    found = recognizer.find(image)
+    found = look(image)
     _print(file, None, found)
     if copy:
         write_photo(copy, annotated(image, [(detection.name, detection.box) for detection in found]))
 
 
-def _find_in_video(recognizer: Recognizer, file: Path, copy: Path | None, every: float) -> None:
+def _find_in_video(look: Look, file: Path, copy: Path | None, every: float) -> None:
     def looks(frames: Iterable[TimedImage]) -> Iterator[tuple[float, Image, list[Detection] | None]]:
         """Each frame, with what was found in it if it was looked at."""
         change, last_slot = ChangeDetector(), None
@@ -79,7 +89,7 @@ def _find_in_video(recognizer: Recognizer, file: Path, copy: Path | None, every:
         for time, image in frames:
             slot = int(round(time / every, 3)) if every else time
             if slot != last_slot:
-                found = recognizer.find(image) if change.changed(image) else found
+                found = look(image) if change.changed(image) else found
                 _print(file, round(time, 3), found)
             yield time, image, found if slot != last_slot else None
             last_slot = slot

@@ -55,20 +55,17 @@ def shots_in(
 
 
 def _shot_in_row(row: Row) -> Shot:
-    """A row without a box is a photo that its object fills."""
     if not row["image"]:
         raise row.error("the image is missing")
     try:
         name = clean_name(row["name"])
     except CogarchError as error:
         raise row.error(str(error)) from error
-    box = None
-    if any(row[edge] for edge in EDGES):
-        x0, y0, x1, y1 = box = row.number("x0"), row.number("y0"), row.number("x1"), row.number("y1")
-        if x1 <= x0 or y1 <= y0:
-            raise row.error("x1 and y1 must be above x0 and y0: give two corners, not a width and a height")
-        if max(box) <= 1:
-            raise row.error("the box must be in pixels, not in fractions of the picture")
+    x0, y0, x1, y1 = box = row.number("x0"), row.number("y0"), row.number("x1"), row.number("y1")
+    if x1 <= x0 or y1 <= y0:
+        raise row.error("x1 and y1 must be above x0 and y0: give two corners, not a width and a height")
+    if max(box) <= 1:
+        raise row.error("the box must be in pixels, not in fractions of the picture")
     return Shot(name, row.path.parent / row["image"].replace("\\", "/"), f"{row.path}, line {row.line}", box)
 
 

@@ -108,6 +108,7 @@ class Database:
             "secure_delete = ON",
             "foreign_keys = ON",
             "temp_store = MEMORY",
+            f"journal_size_limit = {16 << 20}",
         ):
             self.rows(f"PRAGMA {setting}")
         if outdated:

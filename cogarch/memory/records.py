@@ -34,10 +34,10 @@ class Catalogue(msgspec.Struct, frozen=True):
     """All that is known, without pictures. Ids are never reused, so a learner can tell what it lacks."""
 
     revision: int
-    objects: list[KnownObject]
-    scene_ids: list[int]
-    categories: dict[str, str | None]  # each declared category's group
-    groups: dict[str, bool]  # whether each group's categories exclude each other
+    objects: list[KnownObject] = []
+    scene_ids: list[int] = []
+    categories: dict[str, str | None] = {}  # each declared category's group
+    groups: dict[str, bool] = {}  # whether each group's categories exclude each other
 
     @property
     def names(self) -> list[str]:

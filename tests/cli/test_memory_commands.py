@@ -2,6 +2,7 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -16,7 +17,8 @@ from cogarch.memory import Memory
 from cogarch.vision.geometry import centre, contains, iou
 from cogarch.vision.simulated_desk import position, render
 from cogarch.vision.view import View
-from cogarch_blackboard import Connection
+from cogarch_blackboard import Connection, connect
+from cogarch_blackboard.server import Server
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +68,8 @@ def test_a_folder_for_each_object_with_a_broken_photo_among_them(cogarch, tmp_pa
     assert "broken.jpg" in said.err
     assert "a b.png: '007' is too dark" in said.err
     assert cogarch("teach", "things/кружка").out == "кружка: no new views\n"
+    (look,) = lines(cogarch("find", "things/кружка", "--close-up"))
+    assert [found["name"] for found in look["objects"]] == ["кружка"]
 
 
 def test_a_table_of_boxes_then_finding_with_an_annotated_copy(cogarch, tmp_path):
@@ -155,3 +159,19 @@ def test_a_killed_runs_connection_file_is_passed_over(cogarch, known, tmp_path, 
         )
         cogarch("memory", "rename", "mug", "cup")
     assert known.catalogue().names == ["cup"]
+
+
+def test_a_running_assistants_memory_is_used_and_it_is_told_of_the_change(
+    cogarch, known, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("cogarch.cli.chosen_memory.default_folder", lambda: tmp_path / "another")
+    with Server() as server, connect(server.connection) as board, ThreadPoolExecutor() as pool:
+        server.connection.write(tmp_path / "connection.json")
+        board.put("memory_folder", str(tmp_path / "own"))
+        questions = board.watch("memory/revision")
+        command = pool.submit(cogarch, "memory", "rename", "mug", "cup")
+        question = questions.next(timeout=60)
+        assert known.catalogue().names == ["cup"]
+        assert not command.done()
+        board.put("reply/assistant", known.revision, reply_to=question.id)
+        assert command.result().out == "'mug' is now 'cup'\n"
