@@ -1,7 +1,8 @@
 """The one table that every benchmark prints."""
 
 import argparse
-from collections.abc import Callable, Iterable
+import statistics
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,12 @@ class Row(NamedTuple):
     ours: str
     peer: str = ""
     target: str = ""
+
+
+def ratio(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    """The median of paired trials, with their range."""
+    ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
+    return f"×{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def show(rows: Iterable[Row]) -> None:

@@ -6,7 +6,7 @@ arguments:
   microphone: auto  # auto, none, an index, a sound file, a video, a URL, browser or client
   memory: null      # the folder that keeps what is taught; by default in your data folder
 
-external: [utterance, select, client/*, memory/*, speaking, show_maps, scene]
+external: [utterance, select, client/*, memory/*, speaking, show_maps]
 
 actors:
   camera: {use: camera, with: {source: "${camera}"}}

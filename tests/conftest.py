@@ -26,6 +26,8 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COGARCH_CONNECTION", str(folder / "connection.json"))
         patch.setenv("XDG_DATA_HOME", str(folder))
+        for screen in ("DISPLAY", "WAYLAND_DISPLAY"):  # or each run would open a browser
+            patch.delenv(screen, raising=False)
         yield
 
 

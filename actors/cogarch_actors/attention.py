@@ -6,6 +6,7 @@ import cv2
 from cogarch import Actor, Output, on
 from cogarch.messages import Frame, Maps, Pointing, Region, Regions
 from cogarch.vision import attention
+from cogarch_actors.learners import Config
 
 
 class Attention(Actor, divide_by="camera"):
@@ -14,10 +15,13 @@ class Attention(Actor, divide_by="camera"):
     regions = Output(Regions, stream=True)
     maps = Output(Maps, key="maps/*", stream=True)
 
-    def __init__(self, interval: float = 0.5, count: int = 10) -> None:
+    def __init__(self, config: Config = "default", interval: float = 0.5, count: int = 10) -> None:
         """interval: seconds between looks. Raising it saves processor time, and notices things later."""
         self.interval = interval
-        self.eyes: defaultdict[str, attention.Attention] = defaultdict(lambda: attention.Attention(count))
+        maps = {"maps": attention.PAPER_MAPS} if config == "paper" else {}  # the default adds colour
+        self.eyes: defaultdict[str, attention.Attention] = defaultdict(
+            lambda: attention.Attention(count, **maps)
+        )
         self.looked: defaultdict[str, float] = defaultdict(float)
         self.hands: dict[str, Pointing] = {}
         self.showing = False

@@ -57,11 +57,8 @@ class Learner(Actor, patience=120):
     async def extract(self, wish: Extraction) -> Description | None:
         """None for a view that has been forgotten meanwhile."""
         for stored in await self.views.ask([wish.view], timeout=60):
-            if stored.object_id is None:
-                description = self.describer.describe_scene(stored.view)
-            else:
-                description = self.describer.describe(stored.view, quick=wish.quick)
-            if stored.object_id is None or not wish.quick:
+            description = self.describer.describe(stored.view, quick=wish.quick)
+            if not wish.quick:
                 await self.features.ask(
                     Features(self.describer.version, [], {wish.view: description}), timeout=60
                 )
@@ -88,18 +85,15 @@ class Learner(Actor, patience=120):
 
         taught = taught_views(catalogue)
         described = await self.descriptions([v for views in taught.values() for v in views], quick)
-        scenes = await self.descriptions(catalogue.scene_ids, quick)
         objects = {
             key: kept for key, views in taught.items() if (kept := [v for v in views if v in described])
         }
         samples = {key: [described[view] for view in views] for key, views in objects.items()}
-        return Model(
-            catalogue.revision, objects, ObjectModel.trained(self.config, samples, [*scenes.values()]).state()
-        )
+        return Model(catalogue.revision, objects, ObjectModel.trained(self.config, samples).state())
 
 
 def taught_views(catalogue: Catalogue) -> dict[int, list[int]]:
-    return {known.id: known.view_ids for known in catalogue.objects}
+    return {known.id: known.view_ids for known in catalogue.objects if known.name}
 
 
 class FastLearner(Learner):
@@ -152,7 +146,7 @@ class CompleteLearner(Learner, background=True):
         self.pause = pause
 
     async def start(self) -> None:
-        trained_on: object = {}, []
+        trained_on: dict[int, list[int]] = {}
         while self.context.owns(0):
             await self.context.until(lambda: self.stale, inf)
             while self.stale:
@@ -160,7 +154,7 @@ class CompleteLearner(Learner, background=True):
                 await self.context.sleep(self.pause)
             assert self.catalogue
             catalogue = self.catalogue
-            if (material := (taught_views(catalogue), catalogue.scene_ids)) != trained_on:
+            if (material := taught_views(catalogue)) != trained_on:
                 self.training.put(Training(True, catalogue.revision))
                 self.model.put(await self.train(catalogue, quick=False))
                 self.training.put(Training(False, catalogue.revision))

@@ -7,7 +7,7 @@ from cogarch import Actor, Entry, Input, Output, every, on
 from cogarch.memory import Memory, default_folder
 from cogarch.memory.records import Lesson
 from cogarch.memory.requests import ChangeWanted, Checkpoint, Features
-from cogarch.messages import Catalogue, Change, Sighting, Source, StoredView, View
+from cogarch.messages import Catalogue, Change, Sighting, Source, StoredView
 
 TIMED = ("teach", "self_teach", "forget", "delete_view", "undo")
 
@@ -22,7 +22,7 @@ class MemoryKeeper(Actor, local=True):
     def __init__(self, folder: Path | None = None) -> None:
         """folder: by default, the user's own memory. A simulated desk is never written to either."""
         self.folder = folder
-        self.published: tuple[int, list[int]] | None = None
+        self.published: int | None = None
 
     def start(self) -> None:
         simulated = any(source.value.kind == "simulated" for source in self.sources.all())
@@ -31,7 +31,7 @@ class MemoryKeeper(Actor, local=True):
         self.publish()
 
     def teardown(self) -> None:
-        if self.published:
+        if self.published is not None:
             self.memory.close()
 
     @on("memory/change")
@@ -77,19 +77,13 @@ class MemoryKeeper(Actor, local=True):
     def note(self, sightings: list[Sighting]) -> None:
         self.memory.sightings.add(*sightings)
 
-    @on("scene")
-    def keep_scene(self, scene: View) -> None:
-        self.memory.add_scene(scene, now=self.context.now())
-        self.publish()
-
     @every(1.0)
     def tidy(self) -> None:
         self.memory.erase_expired(self.context.now())
-        if self.published and self.memory.revision != self.published[0]:
-            self.publish()
+        self.publish()
 
     def publish(self) -> None:
-        catalogue = self.memory.catalogue()
-        if self.published != (catalogue.revision, catalogue.scene_ids):
-            self.published = catalogue.revision, catalogue.scene_ids
+        if self.memory.revision != self.published:
+            catalogue = self.memory.catalogue()
+            self.published = catalogue.revision
             self.catalogue.put(catalogue)

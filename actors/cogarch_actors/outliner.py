@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cogarch.models.cache import Model
 
 
-class Outliner(Actor):
+class Outliner(Actor, patience=30):
     """The outline of what a user clicks, frames or points at."""
 
     def models(self) -> "list[Model]":

@@ -24,7 +24,7 @@ class Eye:
     rests_until: float = 0.0
 
 
-class Recognition(Actor):
+class Recognition(Actor, patience=30):
     """Finds taught objects. It looks again only when the picture or the model has changed."""
 
     found = Output(Found, stream=True)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from cogarch.models.cache import Model
 
 
-class Speech(Actor, divide_by="microphone"):
+class Speech(Actor, divide_by="microphone", patience=30):
     """Hears sentences, offline. Talk that is no command is shown, and goes no further."""
 
     utterance = Output(Utterance)
@@ -20,7 +20,7 @@ class Speech(Actor, divide_by="microphone"):
     def __init__(self, pause: float = 0.3) -> None:
         """pause: seconds of silence that end a sentence. Raising it allows hesitation, and delays answers."""
         self.pause = pause
-        self.known = Catalogue(0, [], [], {}, {})
+        self.known = Catalogue(0, [], categories={}, groups={}, scene_ids=[])
         self.offered = Menu([])
         self.deaf = False
 

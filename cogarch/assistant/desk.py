@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import product
 
 import cv2
 import numpy as np
@@ -208,8 +209,9 @@ class Desk:
         hand = self.pointing and self.pointing.hand
         if not hand or not hand.outline:
             return False
-        x, y, width, height = cv2.boundingRect(np.array(hand.outline, np.float32))
-        return area(intersection(box, (x, y, x + width, y + height))) > 0.15 * area(box)
+        outline = np.array(hand.outline, np.float32)
+        grid = product(np.linspace(box[0], box[2], 9)[1::2], np.linspace(box[1], box[3], 9)[1::2])
+        return sum(cv2.pointPolygonTest(outline, point, False) > 0 for point in grid) >= 2
 
 
 def _shared(a: Box, b: Box) -> float:

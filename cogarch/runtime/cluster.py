@@ -4,9 +4,7 @@ import json
 import logging
 import os
 import secrets
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -15,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 from cogarch.errors import CogarchError
+from cogarch_blackboard.shared_memory import Folder
 
 # Ray reads these when first imported. By default it reports usage and listens on every interface.
 OFFLINE = {
@@ -25,7 +24,13 @@ OFFLINE = {
 LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
 # Actors share the cores, so no library may start a thread for each one.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-_TUNING = {"RAY_worker_niceness": "0", "RAY_memory_monitor_refresh_ms": "0", "RAY_DEDUP_LOGS": "0"}
+_TUNING = {
+    "RAY_worker_niceness": "0",
+    "RAY_memory_monitor_refresh_ms": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+}
 _OBJECT_STORE = 80 * 2**20  # the least that Ray takes; ZeroMQ carries the data
 
 _token = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
@@ -71,10 +76,10 @@ def _open(address: str | None, processes: int) -> None:
         except (ConnectionError, RuntimeError, ValueError) as error:
             raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
         return
-    folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # short, as sockets' paths must be
-    _session.callback(shutil.rmtree, folder, ignore_errors=True)
+    folder = Folder()  # which the next run clears if this one is killed
+    _session.callback(folder.remove)
     _session.callback(ray.shutdown)
-    with _lean_and_offline(), patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False):
+    with _lean_and_offline(), _private():
         ray.init(
             "local",
             num_cpus=processes,  # Ray starts that many workers ahead
@@ -82,7 +87,7 @@ def _open(address: str | None, processes: int) -> None:
             object_store_memory=_OBJECT_STORE,
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
-            _temp_dir=folder,
+            _temp_dir=str(folder.path),
             **quiet,
         )
 
@@ -119,6 +124,33 @@ def _lean_and_offline() -> Iterator[None]:
     unneeded = ("start_api_server", "start_monitor", "start_log_monitor")
     nothing: dict[str, Any] = dict.fromkeys(unneeded, lambda *_, **__: None)
     with patch.multiple(Node, **nothing), patch.dict(os.environ, ONE_THREAD):
+        yield
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    """Ray's two agents serve dashboards and runtime environments, which a private Ray has no use for. They
+    are slow to start and outlive a killed launcher, so `cat` stands in: it ends when the raylet does."""
+    from ray._private import ray_constants, services
+
+    start = services.start_ray_process
+    stand_ins = {
+        "--dashboard_agent_command": "sh -c cat",
+        "--runtime_env_agent_command": "sh -c cat",
+        "--metrics-agent-port": -1,
+        "--metrics_export_port": -1,
+        "--dashboard_agent_listen_port": -1,
+        "--runtime_env_agent_port": -1,
+    }
+
+    def without_agents(command: list[str], kind: str, *arguments: Any, **named: Any) -> Any:
+        last_words = [f"{flag}={value}" for flag, value in stand_ins.items() if kind == "raylet"]
+        return start([*command, *last_words], kind, *arguments, **named)
+
+    with (
+        patch.object(services, "start_ray_process", without_agents),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported before us
+    ):
         yield
 
 

@@ -1,0 +1,91 @@
+"""The assistant on Ray, started as a user starts it."""
+
+import re
+import socket
+
+import pytest
+
+from benchmarks import tour
+from benchmarks.survival import survive
+from cogarch import Recognizer
+from tests.launching import cogarch, need_namespaces, printed
+
+LOOPBACK_ONLY = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+def test_the_tour_gives_its_answers_and_the_memory_keeps_them(data, tmp_path):
+    flags = [f"--{name}={value}" for name, value in tour.arguments(data / "tour", tmp_path).items()]
+    result = cogarch("run", "office_assistant", *flags, "--print", "answer")
+    answers = [entry["value"] for entry in printed(result)]
+    assert (tour.verdicts(data / "tour", answers), len(answers)) == ([True] * 8, 8), (answers, result.stderr)
+    assert Recognizer(tmp_path).names == ["banana", "dinner", "mustard"]
+
+
+def test_a_run_addresses_nothing_but_loopback(tmp_path):
+    need_namespaces("strace")
+    calls = "--trace=connect,sendto,sendmsg,sendmmsg,bind"
+    trace = [
+        "strace",
+        "--follow-forks",
+        "--seccomp-bpf",
+        "-qq",
+        "--string-limit=0",
+        calls,
+        "-o",
+        tmp_path / "trace",
+    ]
+    flags = "--camera=simulated", "--microphone=none", "--seconds=10", "--print=answer"
+    result = cogarch("run", "office_assistant", *flags, prefix=[*LOOPBACK_ONLY, *trace])
+    assert printed(result)[0]["value"]["status"] == "learned"
+    addresses = set(
+        re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]*)"', (tmp_path / "trace").read_text())
+    )
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+    assert "htons(53)" not in (tmp_path / "trace").read_text()
+
+
+def test_kills_lose_no_lesson_and_double_none(tmp_path):
+    victims = ("memory", "dialogue", "fast_learner", "complete_learner", "tracking", "outliner")
+    outcome = survive(7, 7, tmp_path, only=victims)
+    assert (outcome.faults, outcome.victims) == ([], set(victims))
+    assert outcome.acknowledged >= 4
+
+
+def one_message(result):
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "Traceback" not in result.stderr
+    (message,) = re.findall("^cogarch: .*", result.stderr, re.MULTILINE)
+    return message
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--camera=no such.mp4", "no such.mp4"),
+        ("--microphone=missing.wav", "missing.wav"),
+        ("--camera=63", "cannot open camera 63: it is absent, in use"),
+    ],
+)
+def test_an_input_that_cannot_be_opened_is_one_message(flag, message):
+    assert message in one_message(
+        cogarch("run", "office_assistant", "--camera=simulated", "--microphone=none", flag)
+    )
+
+
+def test_a_taken_port_is_one_message():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        flags = "--camera=simulated", "--microphone=none", f"--set=display.port={port}"
+        assert str(port) in one_message(cogarch("run", "office_assistant", *flags))
+
+
+def test_a_model_that_cannot_be_fetched_is_one_message(tmp_path, monkeypatch):
+    for name, value in {
+        "COGARCH_MODELS": tmp_path,
+        "HF_HOME": tmp_path,
+        "HF_HUB_OFFLINE": 1,
+        "PIP_NO_INDEX": 1,
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    assert "cannot fetch the model" in one_message(cogarch("run", "office_assistant", "--camera=simulated"))
