@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from cogarch.categories.kept import most_different
-from cogarch.categories.learner import Learner, Round
+from cogarch.categories.learner import Learner
 from cogarch.categories.model import Explanation
 from cogarch.categories.pupil import Pupil
-from cogarch.categories.settings import Settings
+from cogarch.categories.rounds import Round
+from cogarch.categories.settings import CHECKPOINT, Settings, settings_of
 from cogarch.categories.supervisor import same_pictures
 from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
@@ -21,7 +22,6 @@ from cogarch.vision.view import View
 
 Picture = Image | str | Path | View
 Pictures = Picture | Iterable[Picture]
-CHECKPOINT = "categories"
 
 
 class Categorizer:
@@ -33,9 +33,9 @@ class Categorizer:
 
     def __init__(self, folder: str | Path | None = None, config: str | Settings = "default") -> None:
         """With a folder, what is learned is kept there. It may be the assistant's or a `Recognizer`'s."""
-        self._pupil = Pupil(config)
+        settings = settings_of(config)
         self._memory = Memory(folder)
-        self._pupil.resume(self._memory.checkpoints.get(CHECKPOINT))
+        self._pupil = Pupil(settings, self._memory.checkpoints.get(CHECKPOINT))
 
     def teach(self, views: Pictures, labels: Mapping[str, bool], name: str | None = None) -> int:
         """Learn from one object, and return its id. Categories left out of `labels` are unknown.

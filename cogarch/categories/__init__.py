@@ -1,1 +1,1 @@
-"""Categories such as "red" and "cup": features, category-specific detectors, and the guards on self-teaching."""
+"""Categories such as "red" and "cup": features, detectors, and the guards on self-teaching."""

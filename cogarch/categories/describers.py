@@ -76,7 +76,7 @@ class SiftDescriber(Describer):
         return np.concatenate(parts, dtype=np.float16)
 
 
-DESCRIBERS: dict[Features, Callable[[], Describer]] = {
+DESCRIBERS: dict[str, type[Describer]] = {
     "pretrained": PretrainedDescriber,
     "sift": SiftDescriber,
 }
@@ -88,9 +88,13 @@ def unit(vectors: np.typing.ArrayLike) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
 
 
+def cropped(image: Image, box: Box) -> Image:
+    return image[int(box[1]) : int(np.ceil(box[3])), int(box[0]) : int(np.ceil(box[2]))]
+
+
 def _square(image: Image, box: Box) -> Image:
     """The box, undistorted, on a square in the colour of its edge."""
-    crop = image[int(box[1]) : int(np.ceil(box[3])), int(box[0]) : int(np.ceil(box[2]))]
+    crop = cropped(image, box)
     height, width = (max(1, round(side * SIDE / max(crop.shape[:2]))) for side in crop.shape[:2])
     crop = _resized(crop, width, height)
     edge = np.concatenate([crop[0], crop[-1], crop[:, 0], crop[:, -1]])

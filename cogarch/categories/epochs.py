@@ -29,7 +29,7 @@ class Epochs:
         return views if self._parts is None else self._parts.encode(views)
 
     def learn(self, kept: Kept, new: list[Example]) -> None:
-        """The paper finds its parts before learning begins. Here they are found as early as the views come."""
+        """The paper finds its parts before learning begins. Here they are found as soon as views come."""
         self._find_parts(kept, [example for example in new if example.taught])
         for example in new:
             self._run_epoch(kept, example)

@@ -22,7 +22,7 @@ class Groups(msgspec.Struct, frozen=True):
         return self.exclusive.get(self.of(category) or "", False)
 
     def completed(self, labels: Mapping[str, float], categories: list[str]) -> list[float]:
-        """For each category, what was said, or else what follows: from -1 (surely not) to +1, 0 if unknown."""
+        """For each category, what was said, or else what follows: from -1 to +1, and 0 if unknown."""
         named = {self.of(category) for category, label in labels.items() if label > 0} - {None}
 
         def implied(category: str) -> float:

@@ -13,7 +13,7 @@ from cogarch.learning.clvq_network import Floats, Indices
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    serial: int  # never used twice
+    serial: int  # never used twice; a self-taught example's is its id in the log
     owner: int  # the object
     views: Floats
     labels: dict[str, float]  # the sign says is or is not; the size is the reliability

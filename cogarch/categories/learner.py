@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,22 +16,12 @@ from cogarch.categories.groups import Groups
 from cogarch.categories.kept import Example, Kept, most_different
 from cogarch.categories.model import Explanation, Model
 from cogarch.categories.rehearsal import Rehearsal
+from cogarch.categories.rounds import Round
 from cogarch.categories.settings import Settings, settings_of
 from cogarch.errors import CogarchError
-from cogarch.learning.bootstrap import detection_rates, estimate_targets, reliabilities
 from cogarch.learning.clvq_network import Floats
 
 ROUNDS_PER_OBJECT = 2  # a further one takes the place of the oldest, which bounds the memory
-
-
-class Round(msgspec.Struct, frozen=True):
-    """What came of one unlabelled track."""
-
-    outcome: Literal["learned", "undecided", "harmful"] | supervisor.Refusal
-    id: int | None = None  # for `undo`; None if the track was refused
-    object: int | None = None  # the taught object that it was most like
-    labels: dict[str, float] = {}  # the sign says is or is not; the size is the reliability
-    taken_back: list[str] = []  # categories that it would have harmed
 
 
 class Learner:
@@ -45,7 +35,7 @@ class Learner:
             else Epochs(features == "sift", clvq)
         )
         self.kept = Kept([], Groups(), [])
-        self._serial = 0
+        self._lessons = self._rounds = 0
 
     @property
     def log(self) -> list[Round]:
@@ -93,11 +83,12 @@ class Learner:
         owner, refusal = supervisor.nearest_object(track, self.kept, self.settings)
         if refusal and self.settings.guarded:
             return Round(refusal, object=None if refusal == "novel" else owner)
-        guess = self._example(owner, track, self._vote(track, owner), False)
+        labels = supervisor.vote(self.model, self.kept, track, owner, self.settings)
+        guess = self._example(owner, track, labels, False)
         kept, model = self._with_guess(guess)
         checked = guess.labels if self.settings.guarded else ()
         if harmed := [name for name in checked if supervisor.does_harm(self.model, model, kept, name)]:
-            # The views stay, without those labels, so that the same track is not tried again and again.
+            # The views stay, without those labels, so that the same track is not tried again.
             guess = replace(guess, labels={name: r for name, r in guess.labels.items() if name not in harmed})
             kept, model = self._with_guess(guess)
         self.kept, self.model = kept, model
@@ -116,12 +107,21 @@ class Learner:
             self.model.rebuild(self.kept)
         return len(logged) - len(self.log)
 
+    def adopt(self, guesses: list[Example], model_state: Mapping[str, Any] | None) -> None:
+        """Take up what an earlier learner taught itself and, if it had the same lessons, its model."""
+        self._rounds = max([self._rounds, *(guess.serial for guess in guesses)])
+        self.kept = self._kept([*self.kept.examples, *guesses], self.kept.groups)
+        if model_state:
+            self.model.import_state(model_state, self.kept)
+        else:
+            self.model.learn(self.kept, guesses)
+
     def strengths(self, views: ArrayLike) -> dict[str, Floats]:
         """For each learned category and each view: 0 if it is absent, and more the clearer it is."""
         return self.model.strengths(self._checked(views))
 
     def categorise(self, views: ArrayLike) -> list[str]:
-        """The categories of one object: those that most of its views show, and one of each exclusive group."""
+        """The categories that most views of one object show, and at most one of each exclusive group."""
         voted = {name: s.mean() for name, s in self.strengths(views).items() if (s > 0).mean() > 0.5}
         winners: dict[tuple[str, str | None], str] = {}
         for name in sorted(voted, key=lambda name: -voted[name]):
@@ -141,26 +141,16 @@ class Learner:
         examples = [dict(vars(example)) for example in self.kept.examples]
         groups = msgspec.to_builtins(self.kept.groups)
         return {
-            "serial": self._serial,
+            "counts": [self._lessons, self._rounds],
             "examples": examples,
             "groups": groups,
             "model": self.model.export_state(),
         }
 
     def import_state(self, state: Mapping[str, Any]) -> None:
-        self._serial = state["serial"]
+        self._lessons, self._rounds = state["counts"]
         self.kept = self._kept([Example(**fields) for fields in state["examples"]], Groups(**state["groups"]))
         self.model.import_state(state["model"], self.kept)
-
-    def _vote(self, track: Floats, owner: int) -> dict[str, float]:
-        strengths = self.model.strengths(track)
-        if not strengths:
-            return {}
-        rates = detection_rates(np.sign(np.stack(list(strengths.values()), axis=1)))
-        limits = supervisor.thresholds(self.model, self.kept, owner, list(strengths), self.settings)
-        targets = estimate_targets(rates, *limits)
-        labels = (targets * reliabilities(rates, targets)).tolist()
-        return {name: label for name, label in zip(strengths, labels, strict=True) if label}
 
     def _with_guess(self, guess: Example) -> tuple[Kept, Model]:
         earlier = [e for e in self.kept.examples if e.owner == guess.owner and not e.taught]
@@ -183,8 +173,8 @@ class Learner:
         return Kept(examples, groups, sorted(filter(self._owns, named)))
 
     def _example(self, owner: int, views: Floats, labels: dict[str, float], taught: bool) -> Example:
-        self._serial += 1
-        return Example(self._serial, owner, views, labels, taught)
+        self._lessons, self._rounds = self._lessons + taught, self._rounds + (not taught)
+        return Example(-self._lessons if taught else self._rounds, owner, views, labels, taught)
 
     def _thinned(self, example: Example, known: Floats | None = None) -> Example:
         return replace(

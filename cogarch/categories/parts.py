@@ -29,7 +29,7 @@ class Parts:
         return np.hstack([views[:, SIFT_COLOUR], np.sqrt(np.maximum(excess, 0)), unused])
 
     def extended(self, new: list[Floats], positives: Floats, negatives: Floats) -> "Parts":
-        """With the parts of the `new` objects that cover most positives, at thresholds above all negatives."""
+        """With those parts of the `new` objects that cover most positives and no negative."""
         descriptors = np.vstack(new)[:, SIFT_DESCRIPTORS].reshape(-1, SIFT_LENGTH).astype(np.float32)
         candidates = np.random.default_rng(0).permutation(descriptors)[: CANDIDATES * len(new)]
         thresholds = _best_responses(negatives[-MOST_COMPARED:], candidates).max(

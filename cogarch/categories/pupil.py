@@ -8,6 +8,7 @@ import numpy as np
 
 from cogarch.categories.describers import DESCRIBERS
 from cogarch.categories.groups import Groups
+from cogarch.categories.kept import Example
 from cogarch.categories.learner import Learner
 from cogarch.categories.settings import Settings
 from cogarch.errors import CogarchError
@@ -21,12 +22,15 @@ Lesson = tuple[list[int], dict[str, bool]]  # the ids of the views that a person
 class Pupil:
     """Its owner fetches the vectors of the views that it `lacks`, and then has it `follow` the catalogue."""
 
-    def __init__(self, config: str | Settings = "default", owns: Callable[[str], bool] = bool) -> None:
+    def __init__(
+        self, config: str | Settings, checkpoint: Mapping[str, Any] | None, owns: Callable[[str], bool] = bool
+    ) -> None:
         self.learner = Learner(config, owns)
         if self.learner.settings.features not in DESCRIBERS:
             raise CogarchError('features="own" has no describer; give your vectors to a `Learner` instead')
         self.describer = DESCRIBERS[self.learner.settings.features]()
         self.revision = -1
+        self._resumed = checkpoint
         self._lessons: dict[int, Lesson] = {}
 
     def describe(self, view: View) -> Floats:
@@ -36,7 +40,7 @@ class Pupil:
         return [view_id for view_ids, _ in self._changed(catalogue).values() for view_id in view_ids]
 
     def follow(self, catalogue: Catalogue, vectors: Mapping[int, Floats]) -> bool:
-        """Learn what is new and drop what has gone. True if a checkpoint would now hold too much."""
+        """Learn what is new and drop what has gone. True if the checkpoint is to be stored again."""
         # A view without a vector has been erased since, and a newer catalogue is on its way.
         changed = {
             owner: (view_ids, labels)
@@ -53,20 +57,33 @@ class Pupil:
             owner: lesson for owner, lesson in self._lessons.items() if owner not in gone
         } | changed
         self.revision = catalogue.revision
-        return outdated
+        if self._resumed:
+            outdated, self._resumed = not self._adopt(self._resumed), None
+        return outdated or bool(changed and not self.learner.settings.rehearse)
 
     def checkpoint(self) -> dict[str, Any]:
-        """What is needed beyond the memory's own contents: nothing, unless something was self-taught."""
-        if all(example.taught for example in self.learner.kept.examples):
+        """What cannot be rebuilt from the memory's own contents. Often that is nothing."""
+        guesses = [dict(vars(example)) for example in self.learner.kept.examples if not example.taught]
+        if not guesses and self.learner.settings.rehearse:
             return {}
-        lessons = [[owner, *lesson] for owner, lesson in self._lessons.items()]
-        return {"made_with": self._made_with, "lessons": lessons, "learner": self.learner.export_state()}
+        return {
+            "made_with": self._made_with,
+            "lessons": [[owner, *lesson] for owner, lesson in self._lessons.items()],
+            "groups": msgspec.to_builtins(self.learner.kept.groups),
+            "guesses": guesses,
+            "model": self.learner.model.export_state(),
+        }
 
-    def resume(self, checkpoint: Mapping[str, Any] | None) -> None:
-        """Take up a checkpoint, unless it was made with other features or settings."""
-        if checkpoint and checkpoint["made_with"] == self._made_with:
-            self.learner.import_state(checkpoint["learner"])
-            self._lessons = {owner: (view_ids, labels) for owner, view_ids, labels in checkpoint["lessons"]}
+    def _adopt(self, checkpoint: Mapping[str, Any]) -> bool:
+        """Take up as much as is still true. Returns whether that was all of it."""
+        if checkpoint["made_with"] != self._made_with:
+            return False
+        then = {owner: (view_ids, labels) for owner, view_ids, labels in checkpoint["lessons"]}
+        guesses = [Example(**fields) for fields in checkpoint["guesses"]]
+        guesses = [guess for guess in guesses if self._lessons.get(guess.owner) == then[guess.owner]]
+        current = then == self._lessons and Groups(**checkpoint["groups"]) == self.learner.kept.groups
+        self.learner.adopt(guesses, checkpoint["model"] if current else None)
+        return current
 
     @property
     def _made_with(self) -> str:

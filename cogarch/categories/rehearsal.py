@@ -148,7 +148,7 @@ class Rehearsal:
         rows = rows[kept.taught[rows] & (np.abs(labels[rows]) == 1)]
         features = category.features(_held_out_responses(detectors, held_out, kept, rows))
         active = features.any(axis=1)
-        # The taught objects themselves saturate every detector. With one of them, that is all there is to go by.
+        # Taught objects saturate every detector. With only one of them, that is all there is to go by.
         views = np.vstack([np.ones(len(detectors)), features[active]])
         targets = np.concatenate([[1], labels[rows][active]])
         # Negatives far outnumber positives. Weighted alike, saying no to everything would pay.
@@ -170,7 +170,7 @@ def _held_out_responses(
 
 
 def _shared_out(rows: Indices, owners: NDArray[np.int64], limit: int) -> Indices:
-    """Up to `limit` of the rows, which come best first. Each further row of one object drops far down the list."""
+    """Up to `limit` of the rows, which come best first. An object's further rows drop down the list."""
     by_owner = np.argsort(owners[rows], kind="stable")
     sorted_owners = owners[rows[by_owner]]
     turn = np.arange(len(rows)) - np.searchsorted(sorted_owners, sorted_owners)

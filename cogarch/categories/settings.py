@@ -7,6 +7,9 @@ from msgspec import Meta
 
 from cogarch.errors import CogarchError
 
+CHECKPOINT = "categories"  # the name of the self-taught state in a memory
+
+Config = Literal["default", "paper"]
 Features = Literal["pretrained", "sift", "own"]
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -31,6 +34,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Refit a category's detectors and cLVQ on the kept views. Otherwise each object is one epoch."""
     guarded: bool = True
     """Refuse doubtful tracks, and take back a round of bootstrapping that does harm."""
+    guess_unsaid: bool = False
+    """Let a track also learn categories that nobody has given or denied its object."""
     kept_views: Count = 6
     """Raising it keeps more views of each object and of each self-taught track."""
     positive_threshold: Share | None = None
@@ -58,6 +63,7 @@ CONFIGS = {
         features="sift",
         rehearse=False,
         guarded=False,
+        guess_unsaid=True,
         kept_views=12,
         positive_threshold=0.5,
         negative_threshold=0.9,

@@ -1,24 +1,21 @@
 """The guards on bootstrapping: which tracks may vote, how clear a vote must be, and whether it did harm."""
 
-from collections.abc import Sequence
-from typing import Literal
-
 import numpy as np
 
 from cogarch.categories.describers import unit
 from cogarch.categories.detectors import CHANNELS
 from cogarch.categories.kept import Kept
 from cogarch.categories.model import Model
+from cogarch.categories.rounds import Refusal
 from cogarch.categories.settings import Settings
+from cogarch.learning.bootstrap import detection_rates, estimate_targets, reliabilities
 from cogarch.learning.clvq_network import Floats
-
-Refusal = Literal["short", "slipped", "novel", "nothing new"]
 
 MOST_VIEWS = 256  # of one track; a longer one is thinned before its views are compared in pairs
 SAME_PICTURE = 0.9999
 DUPLICATE = 0.985  # views more alike than this count as one
 KNOWN_VIEW = 0.92  # a view so like a kept one has nothing to teach
-AGREEMENT = 0.25  # the share of views that carries a label which a person gave to the same object
+THRESHOLD_RANGE = 0.25, 0.9
 TOLERANCE = 0.01  # of balanced accuracy on the remembered views
 
 
@@ -57,35 +54,34 @@ def same_pictures(views: Floats, kept: Kept, settings: Settings) -> int | None:
 
 
 def estimated_thresholds(recalled: Floats, labels: Floats, owners: Floats) -> tuple[float, float]:
-    """ε⁺ and ε⁻ of a category: rates that no taught object reached wrongly, when it was taken as new."""
+    """ε⁺ and ε⁻ of a category: rates that few taught objects reach wrongly, when each is taken as new."""
     _, objects = np.unique(owners, return_inverse=True)
     rates, sides = (np.bincount(objects, values) / np.bincount(objects) for values in (recalled, labels))
-    false_alarms, misses = rates[sides < 0], 1 - rates[sides > 0]
-    # The second terms stand for the worse object that a small sample is likely to have left out.
-    positive, negative = (
-        max(wrong.max(initial=0.0), 0.5) + 0.5 / (1 + len(wrong)) for wrong in (false_alarms, misses)
-    )
-    return min(positive, 1.0), min(negative, 1.0)
+    # One more object that is entirely wrong stands for what a small sample is likely to have left out.
+    false_alarms, misses = np.append(rates[sides < 0], 1), np.append(1 - rates[sides > 0], 1)
+    positive, negative = np.clip([np.quantile(false_alarms, 0.9), np.quantile(misses, 0.9)], *THRESHOLD_RANGE)
+    return float(positive), float(negative)
 
 
-def thresholds(model: Model, kept: Kept, owner: int, names: Sequence[str], settings: Settings) -> Floats:
-    """ε⁺ and ε⁻ for one track, as two rows. A vote may confirm what a person said, never overrule it."""
-    given = settings.positive_threshold, settings.negative_threshold
-    limits = np.empty((2, len(names)))
-    for limit, name in zip(limits.T, names, strict=True):
-        labels = kept.labels[:, kept.categories.index(name)]
-        said = labels[kept.taught & (kept.owners == owner)][0]
-        if settings.guarded and abs(said) == 1:
-            limit[:] = (AGREEMENT, 1) if said > 0 else (1, AGREEMENT)
-        elif None in given:
-            rows = kept.taught & (np.abs(labels) == 1)
-            estimated = estimated_thresholds(model.recall(kept, name)[rows], labels[rows], kept.owners[rows])
-            limit[:] = [
-                guess if fixed is None else fixed for fixed, guess in zip(given, estimated, strict=True)
-            ]
-        else:
-            limit[:] = given
-    return limits
+def vote(model: Model, kept: Kept, track: Floats, owner: int, settings: Settings) -> dict[str, float]:
+    """Eqs. 10 to 13: a track's labels, as signed reliabilities. If guarded, none overrules a person."""
+    labels = {}
+    for name, strengths in model.strengths(track).items():
+        known = kept.labels[:, kept.categories.index(name)]
+        sure = kept.taught & (np.abs(known) == 1)
+        said = np.sign(known[sure & (kept.owners == owner)].sum())
+        if not said and not settings.guess_unsaid:
+            continue
+        positive, negative = settings.positive_threshold, settings.negative_threshold
+        if positive is None or negative is None:
+            estimates = estimated_thresholds(model.recall(kept, name)[sure], known[sure], kept.owners[sure])
+            positive = estimates[0] if positive is None else positive
+            negative = estimates[1] if negative is None else negative
+        rate = detection_rates(np.sign(strengths))
+        target = estimate_targets(rate, positive, negative)
+        if target and not (settings.guarded and target * said < 0):
+            labels[name] = float(target * reliabilities(rate, target))
+    return labels
 
 
 def does_harm(before: Model, after: Model, kept: Kept, name: str) -> bool:

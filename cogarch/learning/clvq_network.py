@@ -91,8 +91,8 @@ class Network:
 
         A negative node at the origin is our addition: a lone positive node would say yes to everything.
         """
-        # Many features score 1 at first. The one that is active most often is the safest of them.
-        feature = np.lexsort((-self.active_in_positives[category], -self.scores(category)))[0]
+        # Many features score 1 at first. The strongest is the safest of them.
+        feature = np.lexsort((-positives.sum(axis=0), -self.scores(category)))[0]
         self.selected[category, feature] = True
         strongest = positives[positives[:, feature].argmax()]
         labels = np.zeros((2, len(self.selected)), np.int8)

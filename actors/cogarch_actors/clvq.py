@@ -1,0 +1,164 @@
+from functools import cached_property, lru_cache
+from itertools import count
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from cogarch import Actor, Entry, Output, Question, on
+from cogarch.categories.rounds import Round
+from cogarch.categories.settings import CHECKPOINT, Config
+from cogarch.categories.tracks import Glimpses, Track, TrackKey
+from cogarch.memory.requests import ChangeWanted, Checkpoint, Features, UndoSelfTaught
+from cogarch.messages import Catalogue, Categorised, Change, Glimpse, StoredView, View
+from cogarch_actors.learners import BATCH, networks
+
+if TYPE_CHECKING:
+    from cogarch.categories.pupil import Pupil
+    from cogarch.models.cache import Model
+
+VOTERS = 3  # the latest views of a track decide its categories
+
+
+class Opinion(Struct):
+    """One replica's part of the answer to a question."""
+
+    question: str
+    present: list[str]
+    judged: list[str]
+
+
+class CategoryLearner(Actor, divide_by="category", patience=120):
+    """Learns categories from what the tutor says, and labels tracks. It loads nothing before it must."""
+
+    categorised = Output(Categorised)
+    opinion = Output(Opinion)
+    answer = Output(list[str], key="categorise/answer")
+    views = Question(list[int], list[StoredView], key="memory/views")
+    features = Question(Features, Features, key="memory/features")
+    checkpoints = Question(Checkpoint, Checkpoint, key="memory/checkpoint")
+    change = Question(ChangeWanted, Change, key="memory/change")
+
+    def __init__(self, config: Config = "default") -> None:
+        self.config = config
+        self.catalogue = Catalogue(-1, [], [], {}, {})
+        self.needed = False
+        self.resumed: dict[str, Any] | None = None
+        self.glimpses = Glimpses(VOTERS)
+        self.said: dict[TrackKey, Categorised] = {}
+        self.judged: set[str] = set()  # also those that have gone since, so that tracks lose them
+        self.questions: dict[str, tuple[Entry[View], list[Opinion]]] = {}
+        self.describe = lru_cache(256)(lambda view: self.pupil.describe(view))
+
+    def models(self) -> "list[Model]":
+        return networks(self.config)
+
+    @cached_property
+    def pupil(self) -> "Pupil":
+        from cogarch.categories.pupil import Pupil
+
+        return Pupil(self.config, self.resumed, self.context.owns)
+
+    async def start(self) -> None:
+        replica = next(filter(self.context.owns, count()))
+        self.checkpoint = f"{CHECKPOINT}-{replica}" if replica else CHECKPOINT
+        self.resumed = (await self.checkpoints.ask(Checkpoint(self.checkpoint), timeout=60)).state or {}
+        self.needed |= bool(self.resumed)
+        while await self.context.until(lambda: not self.current, inf):
+            catalogue = self.catalogue
+            if self.pupil.follow(catalogue, await self.vectors(self.pupil.lacks(catalogue))):
+                await self.save()
+            self.relabel()
+
+    @on("catalogue", initial=True, latest=True)
+    def note(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.needed |= any(known.labels for known in catalogue.objects)
+
+    @on("glimpse")
+    def look(self, glimpse: Glimpse) -> None:
+        key = glimpse.camera, glimpse.track
+        if glimpse.view:
+            self.glimpses.add(glimpse)
+            self.label(key)
+        else:
+            self.glimpses.take(key)
+        self.said = {key: self.said[key] for key in self.glimpses if key in self.said}
+
+    @on("categorise")
+    async def categorise(self, question: Entry[View]) -> None:
+        """Every replica gives its opinion, and the first one answers with all of them."""
+        await self.context.until(lambda: self.current, inf)
+        judged = self.pupil.learner.kept.categories if self.needed else []
+        present = self.pupil.learner.categorise([self.describe(question.value)]) if judged else []
+        if self.context.owns(0):
+            self.questions[question.id] = question, []
+        self.opinion.put(Opinion(question.id, present, judged))
+
+    @on("opinion")
+    def gather(self, opinion: Opinion) -> None:
+        if opinion.question in self.questions:
+            question, opinions = self.questions[opinion.question]
+            opinions.append(opinion)
+            known = {name for thing in self.catalogue.objects for name, is_ in thing.labels.items() if is_}
+            if known <= {name for each in opinions for name in each.judged}:
+                self.answer.put(sorted(name for each in opinions for name in each.present), reply_to=question)
+                del self.questions[opinion.question]
+
+    @on("bootstrap")
+    async def bootstrap(self, track: Track) -> Round:
+        if not self.needed and track.object is None:
+            return Round("novel")
+        self.needed = True
+        await self.context.until(lambda: self.current, inf)
+        outcome = self.pupil.learner.bootstrap([self.describe(view) for view in track.views])
+        if outcome.id is not None:
+            await self.save()
+            self.relabel()
+        return outcome
+
+    @on("unlearn")
+    async def unlearn(self, _: Any) -> int:
+        await self.context.until(lambda: self.resumed is not None and self.current, inf)
+        if self.context.owns(0):
+            await self.change.ask(UndoSelfTaught(), timeout=60)
+        if not self.needed:
+            return 0
+        tracks = sum(not example.taught for example in self.pupil.learner.kept.examples)
+        self.pupil.learner.undo()
+        await self.save()
+        self.relabel()
+        return tracks
+
+    @property
+    def current(self) -> bool:
+        return not self.needed or (
+            self.resumed is not None and self.pupil.revision == self.catalogue.revision
+        )
+
+    async def vectors(self, ids: list[int]) -> dict[int, Any]:
+        version, found = self.pupil.describer.version, {}
+        for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
+            found |= (await self.features.ask(Features(version, batch), timeout=60)).descriptions
+            if missing := [view_id for view_id in batch if view_id not in found]:
+                views = await self.views.ask(missing, timeout=60)
+                described = {stored.id: {"vector": self.pupil.describe(stored.view)} for stored in views}
+                await self.features.ask(Features(version, [], described), timeout=60)
+                found |= described
+        return {view_id: description["vector"] for view_id, description in found.items()}
+
+    async def save(self) -> None:
+        await self.checkpoints.ask(Checkpoint(self.checkpoint, self.pupil.checkpoint()), timeout=60)
+
+    def relabel(self) -> None:
+        self.judged |= {*self.pupil.learner.kept.categories}
+        for key in self.glimpses:
+            self.label(key)
+
+    def label(self, key: TrackKey) -> None:
+        if self.judged:
+            present = self.pupil.learner.categorise([self.describe(g.view) for g in self.glimpses[key]])
+            judgement = Categorised(*key, sorted(present), sorted(self.judged))
+            if self.said.get(key) != judgement:
+                self.said[key] = judgement
+                self.categorised.put(judgement)

@@ -1,0 +1,85 @@
+import pytest
+
+import cogarch
+from cogarch.media.images import read_image
+from cogarch.memory.requests import Forget, Teach
+from cogarch.messages import Glimpse, View
+
+RED_CAN, WHITE_CUP, TOMATO, OTHER_WHITE_CUP, BLUE_BOAT = 62, 18, 4, 10, 42
+
+
+class Desk:
+    def __init__(self, run, coil):
+        self.run, self.board, self.coil = run, run.board, coil
+
+    def views(self, number, which=slice(0, 12, 6)):
+        return [View.of(read_image(path)) for path in self.coil(number)[which]]
+
+    def teach(self, name, number, labels):
+        return self.board.ask("memory/change", Teach(name, self.views(number), labels)).value["object_id"]
+
+    def show(self, track, views, object_id=None, end=False):
+        for view in [*views, None] if end else views:
+            self.board.put("glimpse", Glimpse("desk", track, 0.0, view, object_id, 1.0))
+        self.run.advance(0.1)
+
+    def labels(self, track):
+        self.run.advance(0.1)
+        labels = set()
+        for said in (entry.value for entry in self.board.history("categorised")):
+            if said["track"] == track:
+                labels = labels - set(said["judged"]) | set(said["categories"])
+        return labels
+
+    def self_taught(self):
+        return {
+            known["name"]: len(known["self_taught"]) for known in self.board.get("catalogue").value["objects"]
+        }
+
+
+@pytest.fixture(params=[1, 2], ids=["one replica", "two replicas"])
+def desk(request, coil, tmp_path):
+    scenario = {
+        "external": ["glimpse", "categorise", "unlearn", "memory/*", "source/*", "sightings", "scene"],
+        "actors": {
+            "memory": {"use": "memory", "with": {"folder": str(tmp_path)}},
+            "clvq": {"use": "clvq", "replicas": request.param},
+            "supervisor": {"use": "supervisor", "replicas": request.param},
+        },
+    }
+    with cogarch.start(scenario, host="stepped") as run:
+        yield Desk(run, coil)
+
+
+def test_tracks_follow_what_is_taught_and_forgotten(desk):
+    desk.show(1, desk.views(TOMATO))
+    assert desk.board.ask("categorise", desk.views(TOMATO)[0]).value == []
+
+    desk.teach("coke", RED_CAN, {"red": True, "can": True})
+    desk.teach("tea cup", WHITE_CUP, {"white": True, "cup": True})
+    assert desk.board.ask("categorise", desk.views(OTHER_WHITE_CUP)[0]).value == ["cup", "white"]
+    desk.show(2, desk.views(BLUE_BOAT))
+    assert (desk.labels(1), desk.labels(2)) == ({"red"}, set())
+
+    desk.board.ask("memory/change", Forget("coke"))
+    assert desk.labels(1) == set()
+
+
+def test_a_familiar_track_teaches_categories_and_names_until_it_is_undone(desk):
+    coke = desk.teach("coke", RED_CAN, {"red": True, "can": True})
+    turned = desk.views(RED_CAN, slice(12, 52, 4))
+    desk.show(1, turned[:5] + desk.views(BLUE_BOAT, slice(0, 20, 4)), coke, end=True)
+    desk.show(2, desk.views(BLUE_BOAT, slice(0, 40, 4)), coke, end=True)
+    desk.show(3, turned[:3], coke, end=True)
+    assert desk.self_taught() == {"coke": 0}
+
+    desk.show(4, turned, coke, end=True)
+    rounds = [entry.value for entry in desk.board.history("rounds")]
+    assert [each["outcome"] for each in rounds] == ["slipped", "novel", "learned"]
+    assert desk.self_taught() == {"coke": 3}
+
+    desk.run.kill("clvq")
+    assert desk.board.ask("unlearn", None).value == 1
+    desk.run.advance(0.1)
+    assert desk.self_taught() == {"coke": 0}
+    assert desk.board.ask("unlearn", None).value == 0
