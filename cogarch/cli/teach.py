@@ -16,7 +16,6 @@ from cogarch.media.video import open_video
 from cogarch.memory import Memory, clean_name, name_key
 from cogarch.recognizer import Recognizer
 from cogarch.vision.gathering import Gatherer
-from cogarch.vision.geometry import Box, Image, Point, bounds, centre, contains
 from cogarch.vision.outline import Outliner
 from cogarch.vision.shown import chosen, followed
 from cogarch.vision.view import View
@@ -75,7 +74,7 @@ class _Tutor:
     def __init__(self, memory: Memory, recognizer: Recognizer, faults: Faults) -> None:
         self._memory, self._recognizer, self._faults = memory, recognizer, faults
         self.added = Counter[str]()
-        self._boxes: defaultdict[tuple[str, int], list[Box]] = defaultdict(list)  # by name and picture
+        self._stored: defaultdict[str, set[int]] = defaultdict(set)  # each name's pictures, hashed
         self._before = {
             name_key(known.name): known.view_ids for known in memory.catalogue().objects if known.name
         }
@@ -88,11 +87,12 @@ class _Tutor:
             return
         for shot in shots:
             try:
-                view = View.of(image, shot.box or (shot.point and _around(shot.point, image)))
+                box = self._outliner.at_point(image, shot.point).box if shot.point else shot.box
+                view = View.of(image, box)
             except CogarchError as error:
                 self._faults.report(f"{shot.where}: {error}")
                 continue
-            if self._is_new(shot.name, view, exact=shot.point is None):
+            if self._is_new(shot.name, view):
                 taught = self._recognizer.teach(shot.name, image, shot.box, shot.point)
                 self.added[shot.name] += 1
                 if taught.remarks:
@@ -123,22 +123,14 @@ class _Tutor:
     def _outliner(self) -> Outliner:
         return Outliner()
 
-    def _is_new(self, name: str, view: View, exact: bool = True) -> bool:
-        """Unless `exact`, the view's box marks a point, and any stored box around that is the same view."""
+    def _is_new(self, name: str, view: View) -> bool:
         self.added[name] += 0
-        key = name_key(name)
-        for stored in self._memory.views(self._before.pop(key, [])):
-            self._boxes[key, hash(stored.view.jpeg)].append(stored.view.box)
-        boxes = self._boxes[key, hash(view.jpeg)]
-        new = not any(box == view.box if exact else contains(box, centre(view.box)) for box in boxes)
-        boxes.append(view.box)
+        key, picture = name_key(name), hash((view.jpeg, view.box))
+        earlier = (stored.view for stored in self._memory.views(self._before.pop(key, [])))
+        self._stored[key].update(hash((each.jpeg, each.box)) for each in earlier)
+        new = picture not in self._stored[key]
+        self._stored[key].add(picture)
         return new
-
-
-def _around(point: Point, image: Image) -> Box:
-    if not contains(bounds(image), point):
-        raise CogarchError(f"the point {point} is outside the {image.shape[1]}x{image.shape[0]} picture")
-    return point[0] - 1, point[1] - 1, point[0] + 1, point[1] + 1
 
 
 def _pixels(count: int, text: str) -> tuple[float, ...]:

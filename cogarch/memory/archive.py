@@ -57,7 +57,6 @@ class _Version(msgspec.Struct):
 
 class _Index(_Version):
     objects: list[_Object]
-    scenes: list[_View] = []
     categories: dict[str, str | None] = {}
     groups: dict[str, bool] = {}
 
@@ -85,10 +84,6 @@ def merge(memory: "Memory", path: Path, progress: Progress) -> list[int]:
             memory.declare([], group, None if group in known.groups else exclusive)
         for category, its_group in index.categories.items():
             memory.declare([category], known.categories.get(category) or its_group)
-        scenes = {stored.view for stored in memory.views(known.scene_ids)}
-        for scene in (_read_view(archive, scene) for scene in index.scenes):
-            if scene not in scenes:
-                memory.add_scene(scene)
         merger = _Merger(memory, archive)
         return [view_id for arriving in progress(index.objects) for view_id in merger.add(arriving)]
 
@@ -156,8 +151,7 @@ def _write(memory: Contents, archive: ZipFile, progress: Progress) -> _Index:
     for lesson in progress([lesson for lesson in memory.lessons() if lesson.object_id in objects]):
         views = written(lesson.view_ids)
         objects[lesson.object_id].lessons.append(_Lesson(lesson.time, lesson.origin, views, lesson.labels))
-    scenes = written(catalogue.scene_ids)
-    return _Index(FORMAT, list(objects.values()), scenes, catalogue.categories, catalogue.groups)
+    return _Index(FORMAT, list(objects.values()), catalogue.categories, catalogue.groups)
 
 
 @contextmanager
@@ -194,7 +188,7 @@ def _read_index(archive: ZipFile) -> _Index:
 
 def _check_size(archive: ZipFile, index: _Index, folder: Path | None) -> None:
     lessons = [lesson for arriving in index.objects for lesson in arriving.lessons]
-    views = index.scenes + [view for lesson in lessons for view in lesson.views]
+    views = [view for lesson in lessons for view in lesson.views]
     if max(len(views), len(lessons), len(index.categories), len(index.groups)) > MOST_VIEWS:
         raise CogarchError(f"it has over {MOST_VIEWS:,} views, lessons or categories, which is the limit")
     size = sum(

@@ -52,15 +52,13 @@ class Contents:
                 known.labels.update(lesson.labels)
                 if lesson.origin == "self-taught":
                     known.self_taught.extend(lesson.view_ids)
-            scenes = self._db.rows("SELECT id FROM views WHERE lesson_id IS NULL ORDER BY id")
             categories = dict(self._db.rows("SELECT name, group_name FROM categories ORDER BY rowid"))
             groups = self._db.rows("SELECT name, is_exclusive FROM category_groups ORDER BY rowid")
             return Catalogue(
                 self.revision,
                 list(objects.values()),
-                [id_ for (id_,) in scenes],
-                categories,
-                {name: bool(exclusive) for name, exclusive in groups},
+                categories=categories,
+                groups={name: bool(exclusive) for name, exclusive in groups},
             )
 
     def lessons(self) -> list[Lesson]:
@@ -80,10 +78,10 @@ class Contents:
         ]
 
     def views(self, ids: Iterable[int]) -> list[StoredView]:
-        """Views and background scenes, in the order asked for. Any that has gone meanwhile is left out."""
-        sql = """SELECT views.id, object_id, views.time, coalesce(origin, 'scene'), jpeg, box, mask_png
+        """In the order asked for. Any that has gone meanwhile is left out."""
+        sql = """SELECT views.id, object_id, views.time, origin, jpeg, box, mask_png
             FROM views JOIN pictures ON view_id = views.id
-            LEFT JOIN lessons ON lessons.id = lesson_id LEFT JOIN objects ON objects.id = object_id
+            JOIN lessons ON lessons.id = lesson_id JOIN objects ON objects.id = object_id
             WHERE views.id = ? AND views.hidden_by IS NULL AND objects.hidden_by IS NULL"""
         with self._db.transaction(write=False):
             rows = [row for id_ in ids for row in self._db.rows(sql, id_)]

@@ -3,11 +3,12 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 from cogarch.errors import CogarchError
@@ -112,7 +113,11 @@ class Database:
         ):
             self.rows(f"PRAGMA {setting}")
         if outdated:
-            self._migrate()
+            # SQLite does not wait for its turn to switch to a write-ahead log.
+            with (
+                FileLock(f"{self._path}.lock", mode=0o600) if isinstance(self._path, Path) else nullcontext()
+            ):
+                self._migrate()
         self.scrub()
 
     def _version(self) -> int:

@@ -17,7 +17,6 @@ from cogarch.vision.view import View
 
 UNDO_WINDOW_S = 300
 SELF_TAUGHT_PER_OBJECT = 24
-SCENES_KEPT = 32
 
 
 class Memory(Contents):
@@ -216,17 +215,6 @@ class Memory(Contents):
 
         return self._journal.once(entry_id, "merge", apply)
 
-    def add_scene(self, scene: View, *, now: float | None = None) -> int:
-        """Keep a picture of untaught surroundings, in place of the oldest. The revision stays as it is."""
-        with self._db.transaction():
-            scene_id = self._add_view(None, scene, _time(now))
-            self._db.erase(
-                """DELETE FROM views WHERE id IN
-                (SELECT id FROM views WHERE lesson_id IS NULL ORDER BY id DESC LIMIT -1 OFFSET ?)""",
-                SCENES_KEPT,
-            )
-            return scene_id
-
     def _find_or_add(self, who: Who | None) -> tuple[int, bool]:
         if who is not None and (isinstance(who, int) or self.find(who)):
             return self.object_id(who), False
@@ -243,7 +231,7 @@ class Memory(Contents):
         )
         return lesson_id, [self._add_view(lesson_id, view, now) for view in views]
 
-    def _add_view(self, lesson_id: int | None, view: View, now: float) -> int:
+    def _add_view(self, lesson_id: int, view: View, now: float) -> int:
         view_id: int = self._db.value(
             "INSERT INTO views (lesson_id, time) VALUES (?, ?) RETURNING id", lesson_id, now
         )

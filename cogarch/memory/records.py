@@ -61,9 +61,9 @@ class Lesson(msgspec.Struct, frozen=True):
 
 class StoredView(msgspec.Struct, frozen=True):
     id: int
-    object_id: int | None  # None for a background scene
+    object_id: int
     time: float
-    origin: Origin | Literal["scene"]
+    origin: Origin
     view: View
 
 

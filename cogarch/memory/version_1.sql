@@ -43,7 +43,7 @@ CREATE INDEX lessons_by_object ON lessons (object_id);
 
 CREATE TABLE views (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    lesson_id INTEGER REFERENCES lessons ON DELETE CASCADE, -- NULL for a background scene
+    lesson_id INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
     time REAL NOT NULL,
     hidden_by INTEGER REFERENCES changes ON DELETE CASCADE
 );

@@ -98,6 +98,13 @@ def test_a_table_of_boxes_then_finding_with_an_annotated_copy(cogarch, tmp_path)
     assert contains(np.add(found["box"], (-25, -25, 25, 25)), np.median(drawn_on, axis=0)[::-1])
 
 
+def test_a_point_in_a_large_photo_is_taught_once(cogarch, tmp_path):
+    write_photo(tmp_path / "large.jpg", cv2.resize(render(0), None, fx=3, fy=3))
+    x, y = np.multiply(centre(position("mug", 0)), 3)
+    said = cogarch("teach", "large.jpg", "large.jpg", "--name", "mug", "--point", f"{x},{y}")
+    assert said.out == "mug: 1 new view\n"
+
+
 def test_a_video_teaches_and_is_annotated(cogarch):
     write_video("clip.mp4", ((frame / 10, render(frame / 10)) for frame in range(10)))
     x, y = centre(position("mug", 0))

@@ -73,7 +73,7 @@ CREATE TABLE state (revision INTEGER NOT NULL, scrub_due INTEGER NOT NULL);
 INSERT INTO "state" VALUES(3,0);
 CREATE TABLE views (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    lesson_id INTEGER REFERENCES lessons ON DELETE CASCADE, -- NULL for a background scene
+    lesson_id INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
     time REAL NOT NULL,
     hidden_by INTEGER REFERENCES changes ON DELETE CASCADE
 );

@@ -17,7 +17,6 @@ def exported(memory, view, tmp_path):
     memory.teach("forgotten", [view()])
     memory.forget("forgotten", undoable=True)
     memory.declare(["cup"], "shape", exclusive=True)
-    memory.add_scene(view())
     memory.export(tmp_path / "archive.zip")
     return tmp_path / "archive.zip"
 
@@ -28,12 +27,7 @@ def everything(memory):
         (known.name, known.labels, [(s.view, s.time, s.origin) for s in memory.views(known.view_ids)])
         for known in catalogue.objects
     ]
-    return (
-        objects,
-        [s.view for s in memory.views(catalogue.scene_ids)],
-        catalogue.categories,
-        catalogue.groups,
-    )
+    return objects, catalogue.categories, catalogue.groups
 
 
 def test_an_import_is_the_same_memory_and_a_second_adds_nothing(memory, exported):
@@ -65,7 +59,7 @@ def picture(side):
         (lambda index, files: index.update(format=2, objects=0), "has format 2.*upgrade"),
         (lambda index, files: index.update(objects=0), "Expected `array`"),
         (lambda index, files: index["objects"][1].update(name="x" * 999), "longer than"),
-        (lambda index, files: index.update(scenes=[last_view(index)] * 200_001), "200,000 views"),
+        (lambda index, files: index.update(groups=dict.fromkeys(range(200_001), True)), "200,000 views"),
         (lambda index, files: last_view(index).update(picture="../outside.jpg"), "outside.jpg"),
         (lambda index, files: last_view(index).update(box=[50, 50, 60, 60]), "does not fit"),
         (lambda index, files: files.update({"views/4.jpg": bytes(5 << 20)}), "limit of 4 MiB"),
@@ -85,7 +79,7 @@ def test_a_bad_archive_is_refused_whole(exported, spoil, message):
     other = Memory()
     with pytest.raises(CogarchError, match=message):
         other.merge(exported)
-    assert everything(other) == ([], [], {}, {})
+    assert everything(other) == ([], {}, {})
 
 
 def test_files_that_are_no_archive_are_named(memory, exported, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from cogarch.errors import CogarchError
 from cogarch.memory import Memory, Sighting
-from cogarch.memory.memory import SCENES_KEPT, SELF_TAUGHT_PER_OBJECT
+from cogarch.memory.memory import SELF_TAUGHT_PER_OBJECT
 
 
 def test_views_come_back_as_given_after_a_restart(memory, view):
@@ -99,12 +99,6 @@ def test_self_taught_views_are_bounded_and_can_be_taken_back(memory, view):
     memory.undo_self_taught("mug")
     assert memory.catalogue().named("mug").view_ids == taught
     assert len(memory.lessons()) == 1
-
-
-def test_scenes_are_bounded(memory, view):
-    ids = [memory.add_scene(view(8)) for _ in range(SCENES_KEPT + 2)]
-    assert memory.catalogue().scene_ids == [stored.id for stored in memory.views(ids)] == ids[2:]
-    assert memory.revision == 0
 
 
 def test_features_are_kept_by_version_and_go_with_their_view(memory, view):
