@@ -8,6 +8,11 @@ arguments:
 
 external: [utterance, select, client/*, memory/*, speaking, show_maps]
 
+# The assistant does without these, so an actor that replaces one of ours need not write or answer them.
+optional:
+  [source/*, listening/*, replay, buttons, menu, adapt_skin, naming, sightings, glimpse, regions,
+   categorised, categorise, unlearn, model/complete]
+
 actors:
   camera: {use: camera, with: {source: "${camera}"}}
   microphone: {use: microphone, with: {source: "${microphone}"}}

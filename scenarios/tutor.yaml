@@ -7,6 +7,8 @@ include:
 arguments:
   goal: 4  # blocks in the finished tower
 
+external: [to_go]  # a client may ask it too
+
 actors:
   stereo: {use: tutor.py:Stereo}
   progress: {use: tutor.py:Progress, with: {goal: "${goal}"}}

@@ -18,15 +18,17 @@ class MemoryKeeper(Actor, local=True):
     catalogue = Output(Catalogue)
     memory_folder = Output(str | None)
     sources = Input(Source, key="source/*")
+    replay = Input(str)
 
     def __init__(self, folder: Path | None = None) -> None:
-        """folder: by default, the user's own memory. A simulated desk is never written to either."""
+        """folder: by default the user's own, and none in a replay. A simulated desk is never kept."""
         self.folder = folder
         self.published: int | None = None
 
     def start(self) -> None:
         simulated = any(source.value.kind == "simulated" for source in self.sources.all())
-        self.memory = Memory(None if simulated else self.folder or default_folder())
+        default = None if self.replay.get() else default_folder()
+        self.memory = Memory(None if simulated else self.folder or default)
         self.memory_folder.put(str(self.memory.folder) if self.memory.folder else None)
         self.publish()
 

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogarch import Actor, Output, on
+from cogarch import Actor, Entry, Output, on
 from cogarch.assistant.vocabulary import groups_of, is_for_the_assistant
 from cogarch.messages import Audio, Catalogue, Heard, Menu, Utterance
 
@@ -20,7 +20,7 @@ class Speech(Actor, divide_by="microphone", patience=30):
     def __init__(self, pause: float = 0.3) -> None:
         """pause: seconds of silence that end a sentence. Raising it allows hesitation, and delays answers."""
         self.pause = pause
-        self.known = Catalogue(0, [], categories={}, groups={}, scene_ids=[])
+        self.known = Catalogue(0, [], categories={}, groups={})
         self.offered = Menu([])
         self.deaf = False
 
@@ -52,13 +52,14 @@ class Speech(Actor, divide_by="microphone", patience=30):
         self.deaf = bool(speaking)
 
     @on("audio")
-    def listen(self, audio: Audio) -> None:
+    def listen(self, entry: Entry[Audio]) -> None:
         from speech_recognition import AudioData
 
+        audio = entry.value
         listener = self.listeners[audio.microphone]
         samples = np.frombuffer(AudioData(audio.samples, audio.rate, 2).get_raw_data(16_000), "<i2")
         was_speaking = listener.speaking
-        spoken = listener.push(audio.captured or self.context.now(), samples * 0 if self.deaf else samples)
+        spoken = listener.push(entry.origin_time, samples * 0 if self.deaf else samples)
         if listener.speaking and not was_speaking:
             self.heard.put(Heard(None))
         for speech in spoken + (listener.flush() if audio.last else []):

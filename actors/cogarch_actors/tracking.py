@@ -38,8 +38,13 @@ class Tracking(Actor, divide_by="camera"):
 
     def __init__(self, candidates: int = 6) -> None:
         """candidates: how many salient things are followed although they have no name."""
+        self.candidates = candidates
         self.names: dict[int, str | None] = {}
-        self.desks: defaultdict[str, Desk] = defaultdict(lambda: Desk(self.names, candidates))
+        self.desks: defaultdict[str, Desk] = defaultdict(self.new_desk)
+
+    def new_desk(self) -> Desk:
+        """Ids go by the clock, so that after a restart none means what it meant before."""
+        return Desk(self.names, self.candidates, 1 + 1000 * int(self.context.now() - self.context.started))
 
     @on("frame", latest=True)
     def follow(self, frame: Frame) -> None:
@@ -96,7 +101,7 @@ class Tracking(Actor, divide_by="camera"):
         if await self.context.until(seen, FIRST_FRAME_WITHIN):
             await self.choose(self.desks[min(seen())], wish.value)
         else:
-            self.selection.put(Selection(wish.value.camera or "", self.context.now(), "client", "nothing"))
+            self.selection.put(Selection(wish.value.camera or "", wish.time - 1e-3, "client", "nothing"))
 
     def on_a_button(self, pointing: Pointing) -> bool:
         (x, y), (width, height), shown = pointing.tip or (0, 0), pointing.size, self.buttons.get()

@@ -23,6 +23,9 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._waiting)
 
+    def ids(self) -> set[str]:
+        return {entry.id for _, entry in self._waiting.values()}
+
     @property
     def oldest(self) -> float:
         """Orders the heads of several backlogs by arrival."""

@@ -73,7 +73,9 @@ class Crew:
         self.announce()
         for member in members:
             role = member.role
-            initial = [e for i in role.interests if i.initial for e in self._hub.store.present(i.key)]
+            due = self.backlogs[role.actor, role.replica].ids() | self.backlogs[role.actor, None].ids()
+            present = {e.id: e for i in role.interests if i.initial for e in self._hub.store.present(i.key)}
+            initial = [entry for entry in present.values() if entry.id not in due]
             state = self.states.get((role.actor, role.replica))
             self._hub.send(member.peer, work.Go(started, initial, state))
         for actor in {member.role.actor for member in members}:

@@ -27,7 +27,7 @@ class Write(Message):
     id: Label | None = None  # a write that is sent again with the same id is applied once
     source: Label = "client"
     origin: Label | None = None
-    origin_time: float | None = None
+    origin_time: Annotated[float, Meta(ge=0, le=1e10)] | None = None
 
 
 class Put(Write):

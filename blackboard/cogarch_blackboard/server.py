@@ -1,6 +1,5 @@
 """The server's sockets, on a thread of their own."""
 
-import logging
 import secrets
 import socket as sockets
 import threading
@@ -17,7 +16,7 @@ from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
 from cogarch_blackboard import protocol, work
-from cogarch_blackboard.codec import encode
+from cogarch_blackboard.codec import encode, unpack
 from cogarch_blackboard.connection import Connection
 from cogarch_blackboard.entry import Packed
 from cogarch_blackboard.errors import BlackboardError, Disconnected
@@ -36,7 +35,6 @@ MORE = int(zmq.SNDMORE) | NOW
 _decode = msgpack.Decoder(
     protocol.Request | work.FromMember | work.Brief | work.Gateway | work.Forward
 ).decode
-log = logging.getLogger("cogarch")
 
 Peer = tuple["zmq.Socket[bytes]", bytes]
 
@@ -51,7 +49,7 @@ class Server:
         token, run = secrets.token_urlsafe(24), secrets.token_hex(4)
         self.gate = Gate(token)
         self.hub = Hub(run, time.time, self._send, portable)
-        self.brief: Callable[[str, str], bytes] = lambda member, item: b""
+        self.brief: Callable[[work.Brief], bytes] = lambda wish: b""
         self._listeners: list[zmq.Socket[bytes]] = []
         try:
             self.connection = Connection(self._listen("127.0.0.1", 0 if host else port), token, run)
@@ -105,7 +103,7 @@ class Server:
 
     def _listen(self, host: str, port: int, secret: bytes | None = None) -> str:
         socket = self._context.socket(zmq.ROUTER)
-        socket.maxmsgsize = 2**30 if secret is None else 4 * protocol.LARGEST_MESSAGE
+        socket.maxmsgsize = 8 * protocol.LARGEST_MESSAGE  # up to here, a client is told why it is refused
         socket.sndhwm, socket.rcvhwm, socket.backlog = 10_000, 100, 1024
         if secret:
             socket.curve_server, socket.curve_secretkey = True, secret
@@ -153,7 +151,7 @@ class Server:
             self._handle(peer, _decode(data), len(data))
         except BlackboardError as error:
             self.hub.refuse(Caller(peer, _request_number(data)), error)
-        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+        except Exception as error:  # whatever one peer sends, the others go on
             self.hub.refuse(
                 Caller(peer, _request_number(data)), BlackboardError(f"malformed request: {error}")
             )
@@ -163,12 +161,14 @@ class Server:
             self.gate.admit(peer, message, size, time.monotonic())
             if isinstance(message, work.MemberMessage):
                 raise BlackboardError("only the run's own actors may send that")
+            if isinstance(message, protocol.Write):
+                unpack(message.value)  # what cannot be read must not reach the readers
         if not isinstance(message, work.MemberMessage):
             self.hub.handle(peer, message)
             if isinstance(message, protocol.Watch):
                 self.hub.crew.want(self.hub.watched(WATCHED_FOR))
         elif isinstance(message, work.Brief):
-            item = Packed(message.item, Raw(encode(self.brief(message.member, message.item))))
+            item = Packed(message.item, Raw(encode(self.brief(message))))
             self.hub.reply(Caller(peer, message.request), entries=[item])
         elif isinstance(message, work.Gateway):
             self._bridges[message.node] = Bridge(lambda entry: self._send(peer, work.Forward(HOME, entry)))

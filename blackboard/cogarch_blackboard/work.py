@@ -35,6 +35,7 @@ class Brief(MemberMessage):
     """Asks the launcher for something by name: the actor's description, or a file of a model."""
 
     item: str
+    offset: int = 0  # files come in pieces, so that a slow line does not look dead
 
 
 class Ready(MemberMessage):

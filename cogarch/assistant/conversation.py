@@ -121,8 +121,8 @@ class Conversation:
         rest = [word for word in name.lower().split() if word not in categories]
         shapes = [rest[-1]] if categories and len(rest) == 1 and name.lower().endswith(rest[-1]) else []
         known = {category for members in groups_of(self.situation.catalogue).values() for category in members}
-        if new := [category for category in (*categories, *shapes) if category not in known]:
-            await self.situation.change(requests.Declare(new, SHAPE, True))
+        if shapes:  # even if it is known, so that a sentence which is delivered again asks the same
+            await self.situation.change(requests.Declare([s for s in shapes if s not in known], SHAPE, True))
         return (*categories, *shapes)
 
     async def _learned(self, change: Change, camera: str, track: int | None) -> Answer:

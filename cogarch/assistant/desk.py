@@ -38,12 +38,12 @@ _PICTURE_SIDE = 480
 
 
 class Desk:
-    def __init__(self, names: Mapping[int, str | None], candidates: int) -> None:
+    def __init__(self, names: Mapping[int, str | None], candidates: int, first_track: int) -> None:
         self.frame: Frame | None = None
         self.pointing: Pointing | None = None
         self.now = 0.0
         self._names, self._candidates = names, candidates
-        self._tracker = Tracker()
+        self._tracker = Tracker(first_id=first_track)
         self.selector = Selector(self._tracker)
         self._identities: defaultdict[int, Identity] = defaultdict(Identity)
         self._ended: dict[int, Identity] = {}

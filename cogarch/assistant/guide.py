@@ -21,6 +21,7 @@ OPEN, TEACH, FIND, SKIN, TAKE, NAME, CANCEL = (
     "Name it",
     "Cancel",
 )
+LATEST = 60.0  # seconds; a sentence that seems older was timed by another clock
 MOST_NAMES = 5  # buttons that fit beside Cancel
 HELP = 'I did not understand. Try "this is the mug", "where is the mug?" or "what do you know?".'
 
@@ -45,7 +46,9 @@ class Guide:
     async def reply(self, utterance: Utterance, written: float) -> Answer:
         try:
             await self._situation.catch_up()
-            return await self._reply(utterance, utterance.start or written, utterance.end or written)
+            times = (utterance.start, utterance.end)
+            start, end = (time if time and 0 <= written - time < LATEST else written for time in times)
+            return await self._reply(utterance, start, end)
         except Refusal as refusal:
             return Answer(refusal.status, str(refusal))
         except (CogarchError, BlackboardError) as error:

@@ -46,7 +46,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
     graph = recipe.graph()
-    known = {wire.key for wire in graph.wires()} | {*graph.external, *RUNTIME_KEYS, "reply/*"}
+    known = {wire.key for wire in graph.wires()} | {
+        *graph.external,
+        *graph.optional,
+        *RUNTIME_KEYS,
+        "reply/*",
+    }
     for key in [*arguments.print, *(arguments.record_key or ())]:
         if not any(overlap(key, other) for other in known):
             raise CogarchError(f"the scenario has no key {key!r}{suggestion(key, known)}")

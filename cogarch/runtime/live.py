@@ -114,9 +114,9 @@ class LiveRun(Run):
             if Connection.read(path) == self.connection:
                 path.unlink()
 
-    def _brief(self, member: str, item: str) -> bytes:
-        replica = self._hub.crew.members[member].role.replica
-        return shipping.serve_item(self._parts[member], replica, self._doors, item)
+    def _brief(self, wish: work.Brief) -> bytes:
+        part, replica = self._parts[wish.member], self._hub.crew.members[wish.member].role.replica
+        return shipping.file_piece(part, wish) if wish.item else shipping.brief(part, replica, self._doors)
 
     def _on_hub(self, function: Callable[[], R]) -> R:
         return self._server.call(function)
@@ -177,15 +177,16 @@ class LiveRun(Run):
                 self._failure, self._supervisor_lives = error, False
 
     def _supervise(self) -> None:
-        reviewed = 0.0
+        reviewed = awake = 0.0
         while not self._stopping.wait(0.01 if self._successors or self._leaving or not self.started else 0.1):
             with self._supervising:
                 if self._stopping.is_set():
                     return
                 changed = self._restart_the_dead() | self._welcome_successors()
                 if self.started and (changed or time.monotonic() > reviewed + 1):
-                    reviewed = time.monotonic()
-                    self._replace_the_silent()
+                    if time.time() < awake + SILENCE / 2:  # or it was this machine that slept
+                        self._replace_the_silent()
+                    reviewed, awake = time.monotonic(), time.time()
                     self._processes.relays_ready()
                     self._publish_status()
 

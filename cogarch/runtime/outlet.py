@@ -59,6 +59,8 @@ class Outlet:
             try:
                 if not self._error:
                     self._write(entry)
+            except (TypeError, ValueError):  # such as a map whose keys JSON cannot hold
+                self._missed[entry.key] += 1
             except OSError as error:
                 self._error = error
                 log.error(f"{self._name} has stopped: {error.strerror}")

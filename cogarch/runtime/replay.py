@@ -24,6 +24,7 @@ class Player(Actor, local=True):
 
     def setup(self) -> None:
         self.context.finite = True
+        self.context.put("replay", str(self.path), None, None)
 
     async def start(self) -> None:
         context, shift = self.context, None
@@ -68,4 +69,4 @@ class Replay(Recipe):
         settings = {"path": str(self.recording.absolute()), "keys": played}
         player = Part(Plan("player", f"{__name__}:Player", settings, {}), Player)
         unwritten = [wire.key for wire in graph.wires() if wire.actor in silenced]
-        return Graph({"player": player, **parts}, [*graph.external, *played, *unwritten])
+        return Graph({"player": player, **parts}, graph.external, [*graph.optional, *played, *unwritten])

@@ -18,13 +18,14 @@ from cogarch.scenario.interface import overrides
 from cogarch_blackboard import Board, work
 from cogarch_blackboard.codec import encode, unpack, unpacker
 
+PIECE = 2**21
+
 
 class Brief(msgspec.Struct):
     plan: Plan
     replica: int
     sources: dict[str, bytes]  # a user's actor file and the modules beside it, by relative path
-    models: dict[str, list[str]]  # each model's files
-    files: list[str]  # the settings that name a file
+    files: list[str]  # settings that name a file, and `model/file` for each of its models
     search_path: list[str]
     folder: str
     doors: Doors
@@ -39,28 +40,36 @@ def fetch_models(part: Part) -> dict[str, Path]:
     )
 
 
-def serve_item(part: Part, replica: int, doors: Doors, item: str) -> bytes:
-    """The launcher's answer to a `work.Brief`."""
-    files = {
-        name: sorted(f for f in folder.iterdir() if f.is_file())
-        for name, folder in fetch_models(part).items()
-    }
-    named = [key for key, value in part.settings().items() if isinstance(value, Path) and value.is_file()]
-    if item in named:
-        return Path(part.plan.settings[item]).read_bytes()
-    if item:
-        model, _, name = item.partition("/")
-        return next(file for file in files[model] if file.name == name).read_bytes()
-    models = {name: [file.name for file in paths] for name, paths in files.items()}
+def brief(part: Part, replica: int, doors: Doors) -> bytes:
     search_path = [str(Path(folder).absolute()) for folder in sys.path]
-    clients = doors if part.kind.traits.local else Doors()
+    doors = doors if part.kind.traits.local else Doors()
     return encode(
-        Brief(part.plan, replica, _sources(part.plan), models, named, search_path, str(Path.cwd()), clients)
+        Brief(
+            part.plan, replica, _sources(part.plan), list(_files(part)), search_path, str(Path.cwd()), doors
+        )
     )
 
 
+def file_piece(part: Part, wish: work.Brief) -> bytes:
+    with _files(part)[wish.item].open("rb") as file:
+        file.seek(wish.offset)
+        return file.read(PIECE)
+
+
+def _files(part: Part) -> dict[str, Path]:
+    """All that the actor may ask for: files that its settings name, and those of its models."""
+    named = {
+        key: value for key, value in part.settings().items() if isinstance(value, Path) and value.is_file()
+    }
+    return named | {
+        f"{model}/{file.name}": file
+        for model, folder in fetch_models(part).items()
+        for file in folder.iterdir()
+    }
+
+
 def fetch_brief(board: Board, member: str) -> Brief:
-    brief: Brief = unpacker(Brief)(_fetch(board, member, ""))
+    brief: Brief = unpacker(Brief)(_piece(board, work.Brief(member, "")))
     return brief
 
 
@@ -74,7 +83,7 @@ def unpack_part(
     else:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         copies = {folder / name: source for name, source in brief.sources.items()}
-        for setting in brief.files:
+        for setting in brief.plan.settings.keys() & brief.files:
             copy = folder / "settings" / setting / Path(brief.plan.settings[setting]).name
             copies[copy], brief.plan.settings[setting] = _fetch(board, member, setting), str(copy)
         for path, content in copies.items():
@@ -82,10 +91,9 @@ def unpack_part(
             path.write_bytes(content)
         reference = str(folder / Path(reference).name) if brief.sources else reference
     part = Part(brief.plan, pickle.loads(pickled) if pickled else classes.load(reference))
-    for model in part.build().models() if brief.models else ():
-        replace(
-            model, build=partial(_copy_model, board, member, model.name, brief.models[model.name])
-        ).folder()
+    for model in part.build().models() if not home and overrides(part.kind, "models") else ():
+        files = [item for item in brief.files if item.startswith(f"{model.name}/")]
+        replace(model, build=partial(_copy_model, board, member, files)).folder()
     return part
 
 
@@ -104,12 +112,18 @@ def _sources(plan: Plan) -> dict[str, bytes]:
     }
 
 
-def _fetch(board: Board, member: str, item: str) -> bytes:
-    reply = board.call(work.Brief(member, item))  # type: ignore[arg-type]
-    content: bytes = unpack((reply.entries or [])[0].value)
+def _piece(board: Board, wish: work.Brief) -> bytes:
+    content: bytes = unpack((board.call(wish).entries or [])[0].value)  # type: ignore[arg-type]
     return content
 
 
-def _copy_model(board: Board, member: str, model: str, files: list[str], folder: Path) -> None:
-    for name in files:
-        (folder / name).write_bytes(_fetch(board, member, f"{model}/{name}"))
+def _fetch(board: Board, member: str, item: str) -> bytes:
+    pieces: list[bytes] = []
+    while piece := _piece(board, work.Brief(member, item, PIECE * len(pieces))):
+        pieces.append(piece)
+    return b"".join(pieces)
+
+
+def _copy_model(board: Board, member: str, items: list[str], folder: Path) -> None:
+    for item in items:
+        (folder / Path(item).name).write_bytes(_fetch(board, member, item))

@@ -22,7 +22,9 @@ def problems(graph: Graph) -> Iterator[str]:
         yield from (f"{part.where}: {problem}" for problem in _replicas(part))
     for wire in wires:
         where = f"{graph.parts[wire.actor].where}: {wire.actor}.{wire.port}"
-        yield from (f"{where} {problem}" for problem in _wire(wire, wires, writers, graph.external))
+        yield from (
+            f"{where} {problem}" for problem in _wire(wire, wires, writers, graph.external + graph.optional)
+        )
 
 
 def _replicas(part: Part) -> Iterator[str]:

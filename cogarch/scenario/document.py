@@ -36,6 +36,7 @@ class ScenarioFormat(msgspec.Struct, forbid_unknown_fields=True):
     include: list[str | IncludeFormat] = []
     arguments: dict[str, Any] = {}
     external: list[str] = []
+    optional: list[str] = []
     shared: list[str] = []
     settings: dict[str, dict[str, Any]] = {}
     actors: dict[str, ActorFormat | None] = {}
@@ -66,6 +67,7 @@ class Document:
     description: str = ""
     arguments: dict[str, Node] = field(default_factory=dict)
     external: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
     shared: set[str] = field(default_factory=set)
     settings: dict[str, Node] = field(default_factory=dict)  # for every actor that has this `use`
     actors: dict[str, Declared] = field(default_factory=dict)
@@ -121,6 +123,7 @@ def read(root: Node, given: Mapping[str, Node], parents: tuple[Path, ...] = ()) 
     document.description = own.description
     document.arguments |= arguments
     document.external += own.external
+    document.optional += own.optional
     document.shared.update(own.shared)
     document.configure(root.at("settings").items())
     for name, node in root.at("actors").items().items():
@@ -150,6 +153,7 @@ def _include(
         into.arguments |= {name: value for name, value in part.arguments.items() if name not in passed}
     scope = Scope(wish.under, wish.keys, frozenset(part.shared))
     into.external += map(scope.key, part.external)
+    into.optional += map(scope.key, part.optional)
     into.shared |= part.shared
     into.configure(part.settings)
     for name, actor in part.actors.items():

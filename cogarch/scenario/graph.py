@@ -85,6 +85,7 @@ class Part:
 class Graph:
     parts: dict[str, Part]
     external: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)  # keys that may go unwritten or unanswered
 
     def wires(self) -> list[Wire]:
         return [wire for part in self.parts.values() for wire in part.wires()]

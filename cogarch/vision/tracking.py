@@ -63,11 +63,11 @@ class Tracker:
         history: Changed frames that are kept, at about 230 kB each. Raising it accepts later detections.
     """
 
-    def __init__(self, patience: float = 1.5, history: int = 150) -> None:
+    def __init__(self, patience: float = 1.5, history: int = 150, first_id: int = 1) -> None:
         self.patience = patience
         self._moments: deque[_Moment] = deque(maxlen=history)
         self._followed: dict[int, _Followed] = {}
-        self._ids = count(1)
+        self._ids = count(first_id)
         self._change = ChangeDetector()
         self._time = 0.0
 
