@@ -21,12 +21,12 @@ class Display(Actor, local=True):
 
     def __init__(
         self,
-        port: Annotated[int, Meta(ge=0, le=65_534)] | None = None,
+        port: Annotated[int, Meta(ge=0, le=65_534)] = 0,
         open: bool = True,
         side: Annotated[int, Meta(ge=64)] = 1280,
         quality: Annotated[int, Meta(ge=1, le=100)] = 80,
     ) -> None:
-        """port: by default 7420, or any free one if that is taken.
+        """port: with 0 it is 7420, or any free one if that is taken.
         open: show the page in a browser, if there is a screen.
         side: pixels along a picture's longer side, at most. Raising it or `quality` costs time and traffic.
         """

@@ -37,14 +37,14 @@ _HEADERS = {
 class PageServer:
     """Listens on loopback and, given an address to `listen` on, with TLS there too, on the next port.
 
-    port: must be free; 0 is any. By default it is `preferred`, or any if that is taken.
+    port: must be free. With 0 it is `preferred`, or any if that is taken.
     remote: the connection file that other devices may download.
     """
 
     def __init__(
         self,
         connection: Connection,
-        port: int | None = None,
+        port: int = 0,
         listen: str | None = None,
         remote: Connection | None = None,
         preferred: int = PREFERRED_PORT,
@@ -60,7 +60,7 @@ class PageServer:
         self.page = Page(self._link("http", LOOPBACK, local))
         if listen:
             try:
-                secure = _bind(listen, port and port + 1, preferred + 1)
+                secure = _bind(listen, port and port + 1, min(local.getsockname()[1] + 1, 65_535))
             except CogarchError:
                 local.close()
                 raise
@@ -100,7 +100,7 @@ class PageServer:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Any port will do in Host, since a tunnel may change it. Clients other than browsers send no Origin."""
+        """Any port will do in Host, since a tunnel may change it. Only browsers send an Origin."""
         host = request.headers.get("Host", "").lower()
         if host.partition(":")[0] not in self._hosts:
             raise web.HTTPForbidden(text="wrong Host: open the link that the run has printed")
@@ -133,13 +133,13 @@ async def _file(request: web.Request) -> web.Response:
     return web.Response(text=file.read_text("utf-8"), content_type=_TYPES[file.suffix], headers=_HEADERS)
 
 
-def _bind(host: str, port: int | None, preferred: int) -> socket.socket:
+def _bind(host: str, port: int, preferred: int) -> socket.socket:
     try:
-        return socket.create_server((host, preferred if port is None else port))
+        return socket.create_server((host, port or preferred))
     except OSError as error:
-        if port is None:
-            return _bind(host, 0, preferred)
+        if preferred and not port:
+            return _bind(host, 0, 0)
         reason = (error.strerror or str(error)).partition(" (")[0].lower()
         raise CogarchError(
-            f"the page cannot be served on {host}:{port} ({reason}): set display.port to another, or leave it out"
+            f"the page cannot be served on {host}:{port} ({reason}): choose another display.port"
         ) from None

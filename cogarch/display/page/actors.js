@@ -1,13 +1,12 @@
 // The actor graph with each actor's rates and health, and the run's log.
 
 import { $, counted, make, makeSvg, reconcile, setOn, setText } from "./dom.js";
+import { drawRing, edgesOf } from "./ring.js";
 
 const TRACE = 40; // reports in an actor's little chart
 const LOG_LINES = 100;
 const WARNING = 30;
 
-const matches = (pattern, key) => (pattern.endsWith("*") ? key.startsWith(pattern.slice(0, -1)) : key === pattern);
-const overlap = (a, b) => matches(a, b.replace("*", "")) || matches(b, a.replace("*", ""));
 const total = (replicas, valueOf) => replicas.reduce((sum, replica) => sum + valueOf(replica), 0);
 
 export function showActors(board) {
@@ -20,21 +19,21 @@ export function showActors(board) {
   function choose(name) {
     chosen = name;
     cards.forEach((card, other) => setOn(card, other === name));
-    setText($("actor-name"), `${name} · ${graph[name].use}`);
+    setText($("actor-name"), name);
+    setText($("actor-class"), graph[name].use);
     for (const use of ["reads", "writes"]) reconcile($(use), graph[name][use], String, (key) => make("li", {}, key));
-    drawEdges(edges, cards, chosen);
+    drawRing(cards, edges, chosen);
   }
 
   board.follow("graph", (outline) => {
     graph = outline;
     edges = edgesOf(graph);
     cards = new Map(Object.keys(graph).map((name) => [name, createCard(name, () => choose(name))]));
-    const rows = layers(graph, edges).map((names) => make("div", {}, ...names.map((name) => cards.get(name))));
-    $("layers").replaceChildren(...rows);
+    $("ring").replaceChildren(...cards.values());
     const links = (name) => edges.filter((edge) => edge.includes(name)).length;
     choose(cards.has(chosen) ? chosen : [...cards.keys()].reduce((a, b) => (links(b) > links(a) ? b : a)));
   });
-  new ResizeObserver(() => drawEdges(edges, cards, chosen)).observe($("layers"));
+  new ResizeObserver(() => drawRing(cards, edges, chosen)).observe($("edges"));
 
   board.follow("actors", (actors) => {
     const process = (replica) => `${replica.node} ${replica.pid}`;
@@ -42,7 +41,7 @@ export function showActors(board) {
       const then = before.get(process(now)) ?? { ...now, rates: { handled: 0, written: 0, cpu: 0 } };
       const seconds = now.uptime - then.uptime;
       const rate = (key) => [key, (now[key] - then[key]) / seconds];
-      return seconds > 0 ? { ...now, rates: Object.fromEntries(["handled", "written", "cpu"].map(rate)) } : { ...now, rates: then.rates };
+      return { ...now, rates: seconds > 0 ? Object.fromEntries(["handled", "written", "cpu"].map(rate)) : then.rates };
     };
     const reports = Object.entries(actors).map(([name, replicas]) => [name, replicas.map(rated)]);
     before = new Map(reports.flatMap(([, replicas]) => replicas.map((replica) => [process(replica), replica])));
@@ -67,26 +66,6 @@ export function showActors(board) {
   };
   board.watch("log", (_, entry) => log(entry));
   board.history("log").then((entries) => log(...entries));
-}
-
-function edgesOf(graph) {
-  const feeds = (from, to) => graph[from].writes.some((key) => graph[to].reads.some((read) => overlap(key, read)));
-  const names = Object.keys(graph);
-  return names.flatMap((from) => names.filter((to) => to !== from && feeds(from, to)).map((to) => [from, to]));
-}
-
-/** Rows by the fewest steps from an actor that reads from none, such as a camera. */
-function layers(graph, edges) {
-  const left = new Set(Object.keys(graph));
-  const rows = [];
-  let row = [...left].filter((name) => !edges.some(([, to]) => to === name));
-  while (left.size) {
-    if (!row.length) row = [...left].slice(0, 1);
-    rows.push(row);
-    row.forEach((name) => left.delete(name));
-    row = [...new Set(row.flatMap((name) => edges.filter(([a, b]) => a === name && left.has(b)).map(([, b]) => b)))];
-  }
-  return rows;
 }
 
 function createCard(name, onclick) {
@@ -114,20 +93,4 @@ function updateCard(card, replicas) {
 function describe(replica) {
   const { state, pid, node, delay, waiting, dropped } = replica;
   return `${state}, pid ${pid} on ${node}; ${(1000 * delay).toFixed(1)} ms delay, ${waiting} waiting, ${dropped} skipped`;
-}
-
-/** From the bottom of the writer to the top of the reader, or between the sides that face each other. */
-function drawEdges(edges, cards, chosen) {
-  const paths = edges.map(([from, to]) => {
-    const [a, b] = [cards.get(from), cards.get(to)];
-    const [rising, level] = [b.offsetTop < a.offsetTop, b.offsetTop === a.offsetTop];
-    const shift = rising ? 12 : -12; // keeps the two directions between a pair apart
-    const [x0, x1] = [a.offsetLeft + a.offsetWidth / 2 + shift, b.offsetLeft + b.offsetWidth / 2 + shift];
-    const y0 = a.offsetTop + (rising ? 0 : a.offsetHeight);
-    const y1 = b.offsetTop + (rising || level ? b.offsetHeight : 0);
-    const bend = level ? y0 + 30 + Math.abs(x1 - x0) / 25 : (y0 + y1) / 2;
-    const kind = from === chosen ? "out" : to === chosen ? "in" : "other";
-    return makeSvg("path", { d: `M${x0} ${y0}C${x0} ${bend} ${x1} ${bend} ${x1} ${y1}`, class: kind });
-  });
-  $("edges").replaceChildren(...paths);
 }

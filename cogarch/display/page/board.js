@@ -31,6 +31,10 @@ export class Board {
     return Date.now() / 1000 + this.#ahead;
   }
 
+  setClock(now) {
+    this.#ahead = now - Date.now() / 1000;
+  }
+
   newId() {
     return `${this.name}-${++this.#requests}`;
   }
@@ -75,7 +79,6 @@ export class Board {
           const reply = await this.call({ op: "next", watch, cursor, timeout: PULL });
           cursor = reply.cursor;
           for (const entry of reply.entries) {
-            if (entry.stream && !terms?.initial) this.#ahead = entry.time - Date.now() / 1000;
             // Any client may write any value, and one that makes no sense must not end the watch.
             await (async () => handle(entry.value, entry))().catch(reportError);
           }

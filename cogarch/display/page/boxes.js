@@ -3,9 +3,11 @@
 import { $, hueOf, make, place, reconcile, setOn, setText } from "./dom.js";
 
 const JITTER = 0.008; // of the picture's width: an edge that moves less than this is eased, and others jump
+const TAG = { width: 0.2, height: 0.07 }; // about the room that a name takes, as shares of the picture
 
 export class Boxes {
   found = null; // the track that answers "where"
+  buttons = []; // of the virtual menu
   onChoose = () => {};
   #steady = new Map();
   #camera;
@@ -23,8 +25,8 @@ export class Boxes {
       element.classList.toggle("named", Boolean(thing.name));
       element.classList.toggle("pointed", thing.track === tracked.pointed);
       element.classList.toggle("found", thing.track === this.found);
-      element.classList.toggle("at-top", box[1] < 0.08 * size[1]);
-      element.classList.toggle("at-right", box[0] > 0.7 * size[0]);
+      element.classList.toggle("at-right", box[0] > 0.8 * size[0]);
+      element.dataset.tag = tagSide(box, size, this.buttons);
       setOn(element, thing.track === tracked.selected);
       setText(element.querySelector("b"), thing.name ?? "");
       setText(element.querySelector("small"), thing.categories.join(" · "));
@@ -39,7 +41,8 @@ export class Boxes {
 
   #create() {
     const element = make("button.box", {}, make("span.tag", {}, make("b"), make("small")));
-    element.onclick = (event) => event.detail === 0 && this.onChoose(element.thing); // a pointer selects by place
+    // A click with no count is the keyboard's. A pointer selects by place.
+    element.addEventListener("click", (event) => event.detail === 0 && this.onChoose(element.thing));
     return element;
   }
 }
@@ -49,6 +52,14 @@ function steadied(box, before, width) {
   const moved = Math.max(...box.map((edge, index) => Math.abs(edge - before[index])));
   const share = Math.min(1, 0.2 + moved / (JITTER * width));
   return box.map((edge, index) => before[index] + share * (edge - before[index]));
+}
+
+/** The first side of the box where its name is neither cut off nor under a button. */
+function tagSide([x0, y0, , y1], [width, height], buttons) {
+  const [left, right] = [x0 / width, x0 / width + TAG.width];
+  const covered = (top) => buttons.some(({ box }) => box[0] < right && box[2] > left && box[1] < top + TAG.height && box[3] > top);
+  const free = (top) => top >= 0 && top + TAG.height <= 1 && !covered(top);
+  return free(y0 / height - TAG.height) ? "above" : free(y1 / height) ? "below" : "inside";
 }
 
 function whereabouts([x0, y0, x1, y1], [width, height]) {

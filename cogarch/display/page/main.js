@@ -46,7 +46,7 @@ $("show-desk").onclick = () => showView("desk");
 $("show-actors").onclick = () => showView("actors");
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.querySelector(".close").onclick = () => dialog.close();
-  dialog.onpointerdown = (event) => event.target === dialog && dialog.close();
+  dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
   dialog.addEventListener("close", () => document.body.append($("toast")));
 }
 

@@ -29,7 +29,7 @@ export function enableSelecting(board, stage, say) {
   followPointer((shares) => stage.picture && select({ [shares.length === 2 ? "point" : "box"]: inFrame(shares) }));
   followArrows((shares) => stage.picture && select({ point: inFrame(shares) }));
   stage.boxes.onChoose = (thing) => select({ box: thing.box });
-  $("stage").onkeydown = (event) => event.key === "Escape" && select({});
+  $("stage").addEventListener("keydown", (event) => event.key === "Escape" && select({}));
 
   let unpainted = null; // a selection whose box has yet to be drawn
   let since = null;

@@ -26,7 +26,8 @@ export class Stage extends EventTarget {
   constructor(board, say) {
     super();
     this.#board = board;
-    board.watch("picture", async (picture) => {
+    board.watch("picture", async (picture, entry) => {
+      board.setClock(entry.time);
       this.#feed(picture.camera).addPicture(picture);
       this.#drawSoon();
       await new Promise(requestAnimationFrame); // a hidden tab stops asking, and the run stops compressing
@@ -42,7 +43,7 @@ export class Stage extends EventTarget {
       this.#feed(entry.source);
       this.#showNotice();
     });
-    board.follow("buttons", (shown) => showButtons(shown?.buttons ?? [], say));
+    board.follow("buttons", (shown) => showButtons((this.boxes.buttons = shown?.buttons ?? []), say));
     $("last-seen").querySelector("button").onclick = () => ($("last-seen").hidden = true);
     setInterval(() => this.#everySecond(), 1000);
   }
@@ -115,7 +116,6 @@ export class Stage extends EventTarget {
     setText($("rate"), this.#shown && !$("desk").hidden ? `${this.#shown} fps` : "");
     this.#shown = 0;
     this.#showAge();
-    if (this.picture) $("glow").getContext("2d").drawImage($("picture"), 0, 0, $("glow").width, $("glow").height);
   }
 
   #showAge() {
