@@ -1,6 +1,5 @@
 """From a picture of an object to a feature vector. Describers learn nothing, so any process can run one."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -8,7 +7,6 @@ import cv2
 import numpy as np
 
 from cogarch.categories.colour import RGB_BINS, SHADE_BINS, object_pixels, rgb_histogram, shade_histogram
-from cogarch.categories.settings import Features
 from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
 from cogarch.vision.geometry import Box, Image, Mask, area, bounds, intersection

@@ -1,7 +1,7 @@
 """The default: each category has detectors and a cLVQ of its own, refitted on the kept views that matter.
 
-A category's model is a function of the kept views and of its own labels. So the order of teaching does not
-matter, forgetting leaves no trace, and categories can be divided among processes.
+A category's model is a function of the kept views and of its own labels. So later objects do not wear it
+away, forgetting leaves no trace, and categories can be divided among processes.
 """
 
 import copy
@@ -31,7 +31,7 @@ Support = dict[int, Indices]  # for each channel in use, the rows that its detec
 class _Category:
     signature: bytes  # of what it was fitted on
     detectors: list[Detector]
-    held_out: list[dict[int, float]]  # each detector's held-out responses, by view id
+    held_out: list[tuple[NDArray[np.int64], Floats]]  # of each detector: view ids, and held-out responses
     clvq: CLVQ
 
     def features(self, responses: Sequence[Floats]) -> Floats:
@@ -43,6 +43,13 @@ class _Category:
 
     def respond(self, views: Floats) -> list[Floats]:
         return [detector.respond(views) for detector in self.detectors]
+
+    def respond_as_if_new(self, views: Floats, ids: NDArray[np.int64]) -> list[Floats]:
+        responses = self.respond(views)
+        for response, (fitted_on, held_out) in zip(responses, self.held_out, strict=True):
+            _, here, there = np.intersect1d(ids, fitted_on, assume_unique=True, return_indices=True)
+            response[here] = held_out[there]
+        return responses
 
 
 class Rehearsal:
@@ -78,7 +85,7 @@ class Rehearsal:
 
     def recall(self, kept: Kept, category: str) -> NDArray[np.bool_]:
         model = self._categories[category]
-        return model.decide(_held_out_responses(model.detectors, model.held_out, kept, np.s_[:]))
+        return model.decide(model.respond_as_if_new(kept.views, kept.ids))
 
     def explain(self, view: Floats, category: str) -> Explanation:
         model = self._categories[category]
@@ -114,7 +121,7 @@ class Rehearsal:
             positives = _shared_out(positives[::-1], kept.owners, MOST_POSITIVES)
             support = {}
             for channel in self._channels_for(kept.groups.of(name), len(np.unique(kept.owners[positives]))):
-                hardest = negatives[np.argsort(-likeness[channel][negatives, column], kind="stable")]
+                hardest = _highest(negatives, likeness[channel][negatives, column], 4 * MOST_NEGATIVES)
                 support[channel] = np.concatenate(
                     [positives, _shared_out(hardest, kept.owners, MOST_NEGATIVES)]
                 )
@@ -139,14 +146,14 @@ class Rehearsal:
             # all. So a further channel is offered only if it does better than the first on new objects.
             if not detectors or errors[-1] < errors[0]:
                 detectors.append(detector)
-                held_out.append(dict(zip(kept.ids[rows].tolist(), responses.tolist(), strict=True)))
+                held_out.append((kept.ids[rows], responses))
         category = _Category(signature, detectors, held_out, CLVQ(**msgspec.structs.asdict(self._clvq)))
 
         # cLVQ learns how the detectors respond to objects that are new to them. It counts only what a person
         # said, so the scores stay frozen while bootstrapping, as in the paper.
         rows = np.unique(np.concatenate(list(support.values())))
         rows = rows[kept.taught[rows] & (np.abs(labels[rows]) == 1)]
-        features = category.features(_held_out_responses(detectors, held_out, kept, rows))
+        features = category.features(category.respond_as_if_new(kept.views[rows], kept.ids[rows]))
         active = features.any(axis=1)
         # Taught objects saturate every detector. With only one of them, that is all there is to go by.
         views = np.vstack([np.ones(len(detectors)), features[active]])
@@ -157,16 +164,9 @@ class Rehearsal:
         return category
 
 
-def _held_out_responses(
-    detectors: list[Detector], held_out: list[dict[int, float]], kept: Kept, rows: Indices | slice
-) -> list[Floats]:
-    views, ids = kept.views[rows], kept.ids[rows].tolist()
-    return [
-        np.array(
-            [known.get(view_id, plain) for view_id, plain in zip(ids, detector.respond(views), strict=True)]
-        )
-        for detector, known in zip(detectors, held_out, strict=True)
-    ]
+def _highest(rows: Indices, values: Floats, limit: int) -> Indices:
+    top = np.argpartition(-values, limit)[:limit] if len(rows) > limit else np.arange(len(rows))
+    return rows[top[np.argsort(-values[top], kind="stable")]]
 
 
 def _shared_out(rows: Indices, owners: NDArray[np.int64], limit: int) -> Indices:

@@ -48,7 +48,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The likeness by which a track's views must hang together. Raising it calls more tracks slipped."""
     familiar: Share = 0.7
     """The likeness of a track to a taught view. Raising it calls more tracks novel."""
-    clvq: Clvq = Clvq(feature_gain=6, node_gain=6)
+    clvq: Clvq = Clvq(feature_gain=6, node_gain=6, patience=3)
 
     def __post_init__(self) -> None:
         if self.rehearse and self.features == "sift":

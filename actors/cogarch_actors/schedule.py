@@ -1,0 +1,181 @@
+"""Learning schedules over recorded objects. The scheduler holds the files, and its runners do the work."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from cogarch import Actor, CogarchError, Output, Question, on
+from cogarch.categories.settings import Count, Share
+from cogarch.experiments.schedule import Arcs, Collection, Contestant, Job, Phase, Progress, jobs
+
+WEEK = 7 * 24 * 3600  # a job waits its turn behind all others
+AT_ONCE = 16  # questions that are out at one time
+
+Seed = Annotated[int, Meta(ge=0)]
+Phases = Annotated[list[Phase], Meta(min_length=1)]
+
+
+class Wanted(Struct):
+    """The views of one object, as vectors."""
+
+    features: str
+    name: str
+    pictures: list[bytes] = []
+
+
+class Assignment(Struct):
+    job: Job
+    collection: Collection
+    progress: Progress | None = None
+
+
+class FigureJob(Struct):
+    collection: Collection
+    unlabelled: Arcs
+    positive: list[float]
+    negative: list[float]
+    seed: int
+
+
+class Keeper(Actor, local=True, patience=600):
+    """Reads the data, and keeps in `out` whatever a later run can take up."""
+
+    describe = Question(Wanted, np.ndarray, key="schedule/describe")
+
+    def __init__(self, data: Path | None, out: Path, groups: dict[str, list[str]] | None) -> None:
+        self.path, self.out, self.groups = data, out, groups or {}
+
+    def setup(self) -> None:
+        from cogarch.experiments.objects import Data
+        from cogarch.experiments.results import columns_of
+        from cogarch.experiments.shelf import Shelf
+
+        self.context.finite = True
+        self.data = Data(self.path)
+        self.collection = self.data.collection
+        self.columns = columns_of(self.groups, self.collection.categories)
+        self.shelf = Shelf(self.out / "resume", self.collection.fingerprint)
+
+    @on("schedule/views")
+    def views(self, wanted: Wanted) -> np.ndarray:
+        if self.collection.ready_features:
+            return self.data.features[wanted.name]
+        return np.asarray(self.shelf.get(key_of(wanted), np.ndarray))
+
+    async def extract(self, features: str) -> None:
+        things = [] if self.collection.ready_features else self.collection.things
+        missing = [
+            wanted for thing in things if key_of(wanted := Wanted(features, thing.name)) not in self.shelf
+        ]
+        for start in range(0, len(missing), AT_ONCE):
+            batch = [
+                Wanted(features, w.name, self.data.pictures(w.name)) for w in missing[start : start + AT_ONCE]
+            ]
+            for wanted, answer in [(wanted, self.describe.ask(wanted, timeout=WEEK)) for wanted in batch]:
+                self.shelf.put(key_of(wanted), await answer)
+            print(f"{features} features: {start + len(batch)} of {len(missing)} objects")
+
+
+class Scheduler(Keeper):
+    """Runs every learner through the phases, in several orders, and writes the report."""
+
+    run = Question(Assignment, Progress, key="schedule/run")
+    summary = Output(list[tuple[str, str, int, float, float, float]])
+
+    def __init__(
+        self,
+        phases: Phases,
+        learners: dict[str, Contestant] | None = None,
+        data: Path | None = None,
+        out: Path | None = None,
+        repeats: Count = 1,
+        seed: Seed = 0,
+        groups: dict[str, list[str]] | None = None,
+    ) -> None:
+        super().__init__(data, out or Path("lifelong-report"), groups)
+        if not any(phase.do == "evaluate" for phase in phases):
+            raise ValueError("no phase evaluates, so there would be nothing to report; add {do: evaluate}")
+        self.jobs = jobs(learners or {"default": Contestant()}, phases, repeats, seed)
+
+    async def start(self) -> None:
+        from cogarch.experiments.report import write_report
+        from cogarch.experiments.results import Results
+
+        for phase in self.jobs[0].phases:
+            self.collection.chosen(phase, [0])  # so that a wrong name is reported before the long work
+        for features in dict.fromkeys(job.contestant.describer for job in self.jobs):
+            await self.extract(features)
+        answers = {}
+        for number, job in enumerate(self.jobs):
+            if not (kept := self.kept(job)) or not kept.finished:
+                answers[number] = self.run.ask(Assignment(job, self.collection), timeout=WEEK)
+        outcomes = []
+        for number, job in enumerate(self.jobs):
+            outcomes.append((job, await answers[number] if number in answers else self.kept(job)))
+            print(
+                f"{number + 1} of {len(self.jobs)}: {job.name}, seed {job.seed}",
+                "" if number in answers else "(kept)",
+            )
+        results = Results.of(self.collection.categories, self.columns, outcomes)
+        if not results.series:
+            raise CogarchError("nothing was evaluated: put an evaluate phase after a teach phase")
+        write_report(results, self.out)
+        self.summary.put(results.summary())
+        for name, group, _, accuracy, spread, _ in results.summary():
+            print(f"{name}, {group}: {accuracy:.1f} ± {spread:.1f}%")
+        print(f"wrote {self.out / 'report.html'}")
+
+    @on("schedule/kept")
+    def kept(self, job: Job) -> Progress | None:
+        progress: Progress | None = self.shelf.get(key_of(job), Progress)
+        return progress
+
+    @on("schedule/checkpoint")
+    def keep(self, checkpoint: Assignment) -> None:
+        self.shelf.put(key_of(checkpoint.job), checkpoint.progress)
+
+
+class PaperFigures(Keeper):
+    """Draws Figs. 4, 5 and 6 of the cLVQ paper."""
+
+    measure = Question(FigureJob, dict[str, Any], key="schedule/figures")
+
+    def __init__(
+        self,
+        unlabelled: Arcs,
+        positive: list[Share],
+        negative: list[Share],
+        data: Path | None = None,
+        out: Path | None = None,
+        repeats: Count = 5,
+        groups: dict[str, list[str]] | None = None,
+    ) -> None:
+        """unlabelled: arcs of each object's turn, in degrees. positive, negative: the ε⁺ and ε⁻ to try."""
+        super().__init__(data, out or Path("lifelong-figures"), groups)
+        self.unlabelled, self.positive, self.negative, self.repeats = unlabelled, positive, negative, repeats
+
+    async def start(self) -> None:
+        from cogarch.experiments.paper_figures import Measured, write_figures
+
+        await self.extract("sift")
+        wanted = [
+            FigureJob(self.collection, self.unlabelled, self.positive, self.negative, seed)
+            for seed in range(self.repeats)
+        ]
+        missing = [job for job in wanted if job not in self.shelf]
+        for job, answer in [(job, self.measure.ask(job, timeout=WEEK)) for job in missing]:
+            self.shelf.put(job, await answer)
+            print(f"network {job.seed + 1} of {self.repeats}")
+        networks = [self.shelf.get(job, Measured) for job in wanted]
+        write_figures(networks, self.columns, self.positive, self.negative, self.out)
+        print(f"wrote {self.out / 'report.html'}")
+
+
+def key_of(what: Wanted | Job) -> object:
+    from cogarch.experiments.contestants import version
+
+    if isinstance(what, Wanted):
+        return version(what.features), what.name
+    return what, version(what.contestant.describer), version(what.contestant.use or "")

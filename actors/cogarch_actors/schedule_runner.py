@@ -1,0 +1,66 @@
+import time
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict
+
+from cogarch import Actor, Output, Question, on
+from cogarch.experiments.schedule import Collection, Job, Progress
+from cogarch_actors.schedule import Assignment, FigureJob, Wanted
+
+
+class Worker(Actor, background=True, patience=24 * 3600):
+    """Does a scheduler's work, one job at a time. Replicas share it out, and need no disk in common."""
+
+    views = Question(Wanted, np.ndarray, key="schedule/views")
+
+    def __init__(self) -> None:
+        self.fetched: dict[str, dict[str, np.ndarray]] = {}
+
+    @on("schedule/describe")
+    def describe(self, wanted: Wanted) -> np.ndarray:
+        from cogarch.experiments.contestants import describe
+
+        return describe(wanted.features, wanted.name, wanted.pictures)
+
+    async def fetch(self, features: str, collection: Collection) -> dict[str, np.ndarray]:
+        if features not in self.fetched:
+            names = (thing.name for thing in collection.things)
+            self.fetched = {
+                features: {n: await self.views.ask(Wanted(features, n), timeout=600) for n in names}
+            }
+        return self.fetched[features]
+
+
+class Runner(Worker):
+    """Takes learners through the phases."""
+
+    kept = Question(Job, Progress | None, key="schedule/kept")
+    checkpoint = Output(Assignment, key="schedule/checkpoint")
+
+    @on("schedule/run")
+    async def run(self, assignment: Assignment) -> Progress:
+        from cogarch.experiments.trial import Recording, Trial
+
+        job, collection = assignment.job, assignment.collection
+
+        def save(progress: Progress) -> None:
+            self.checkpoint.put(Assignment(job, collection, progress))
+
+        source = Recording(collection, await self.fetch(job.contestant.describer, collection), job)
+        # The host's clock may be virtual, and "every 60 seconds" is meant of the time that learning takes.
+        trial = Trial(job, source, time.monotonic, save, await self.kept.ask(job, timeout=600))
+        trial.advance()
+        save(trial.progress)
+        return trial.progress
+
+
+class FigureRunner(Worker):
+    """Measures networks for the paper's figures."""
+
+    @on("schedule/figures")
+    async def figures(self, job: FigureJob) -> dict[str, Any]:
+        from cogarch.experiments.paper_figures import measure
+
+        views = await self.fetch("sift", job.collection)
+        return asdict(measure(job.collection, views, job.unlabelled, job.positive, job.negative, job.seed))

@@ -1,0 +1,241 @@
+"""Life-long categories on COIL-100: python -m benchmarks.categories DATA"""
+
+import copy
+import time
+import tracemalloc
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.semi_supervised import SelfTrainingClassifier
+
+from benchmarks.table import Row, main
+from cogarch.categories.describers import PRETRAINED_LOOKS
+from cogarch.categories.groups import COLOURS, Groups
+from cogarch.categories.learner import Learner
+from cogarch.experiments.contestants import describe, version
+from cogarch.experiments.objects import Data, views_for
+from cogarch.experiments.schedule import Phase, Thing
+from cogarch.experiments.shelf import Shelf
+from cogarch.learning.clvq import balanced_accuracies
+from cogarch.learning.clvq_network import Floats
+from cogarch.media.images import list_photos
+
+ORDERS = 10
+UNLABELLED = [(60.0, 115.0), (180.0, 235.0)]
+TEACH, BOOTSTRAP = Phase("teach", outside=UNLABELLED), Phase("bootstrap", within=UNLABELLED)
+
+
+class Task:
+    def __init__(self, data: Path, features: str) -> None:
+        source = Data(data / "coil100")
+        self.collection, self.names = source.collection, source.collection.categories
+        shelf = Shelf(user_cache_path("cogarch") / "benchmarks", self.collection.fingerprint)
+        self.views: dict[str, Floats] = {}
+        for name in (thing.name for thing in self.collection.things):
+            if (key := (version(features), name)) not in shelf:
+                shelf.put(key, describe(features, name, source.pictures(name)))
+            self.views[name] = shelf.get(key, np.ndarray)
+        self.tests = self.collection.chosen(Phase("evaluate"), [0])
+        self.test_views = np.vstack([self.views[thing.name] for thing in self.tests])
+        self.test_targets = np.repeat([thing.labels for thing in self.tests], 72, axis=0)
+        self.colours = np.isin(self.names, COLOURS)
+
+    def order(self, *seed: int) -> list[Thing]:
+        return self.collection.chosen(TEACH, seed)
+
+    def said(self, thing: Thing, suffix: str = "") -> dict[str, bool]:
+        return {
+            name + suffix: label > 0 for name, label in zip(self.names, thing.labels, strict=True) if label
+        }
+
+    def taught(self, config: str, seed: int, phase: Phase = TEACH, suffix: str = "") -> Learner:
+        """The default learns the same from objects given at once as one by one, which a test holds."""
+        learner = Learner(config)
+        lessons = [(views_for(phase, self.views[t.name]), self.said(t, suffix)) for t in self.order(seed, 0)]
+        learner.revise(dict(enumerate(lessons)))
+        return learner
+
+    def tracks(self, seed: int, phase: Phase = BOOTSTRAP) -> list[Floats]:
+        return [views_for(phase, self.views[thing.name]) for thing in self.order(seed, 1)]
+
+    def score(self, learner: Learner, suffix: str = "") -> Floats:
+        """Colour and shape, in per cent."""
+        strengths, nothing = learner.strengths(self.test_views), np.zeros(len(self.test_views))
+        present = np.sign([strengths.get(name + suffix, nothing) for name in self.names]).T
+        scores = 100 * balanced_accuracies(self.test_targets, present)
+        return np.array([scores[self.colours].mean(), scores[~self.colours].mean()])
+
+
+def bootstrapped(learner: Learner, tracks: Iterable[Floats]) -> Learner:
+    learner = copy.deepcopy(learner)
+    for track in tracks:
+        learner.bootstrap(track)
+    return learner
+
+
+def both(scores: Iterable[Floats], sign: str = "") -> str:
+    table = np.array(list(scores))
+    return ", ".join(
+        f"{m:{sign}.1f} ± {s:.1f}" for m, s in zip(table.mean(axis=0), table.std(axis=0), strict=True)
+    )
+
+
+def supervised(task: Task) -> Iterator[Row]:
+    scores = both(task.score(task.taught("default", seed)) for seed in range(ORDERS))
+    yield Row("categories: colour, shape (%)", scores, "offline peer 93.6, 81.9", "96.8, 91")
+    scores = both(task.score(task.taught("default", seed, suffix="?"), "?") for seed in range(ORDERS))
+    yield Row("the same, with names that do not tell which are colours", scores)
+    scores = both(task.score(_from_few(task, seed)) for seed in range(ORDERS))
+    yield Row("from three views of one object a category, with no label ever denied", scores)
+
+
+def _from_few(task: Task, seed: int) -> Learner:
+    said: dict[str, dict[str, bool]] = {}
+    for column, category in enumerate(task.names):
+        first = next(thing for thing in task.order(seed) if thing.labels[column] > 0)
+        said.setdefault(first.name, {})[category] = True
+    lessons = [(task.views[name][:12:4], labels) for name, labels in said.items()]
+    shapes = {name: "shape" for name in task.names if name not in COLOURS}
+    (learner := Learner()).revise(dict(enumerate(lessons)), groups=Groups(shapes, {"shape": True}))
+    return learner
+
+
+def harm(task: Task, strangers: list[Floats]) -> Iterator[Row]:
+    def plain(seed: int) -> list[Floats]:
+        return task.tracks(seed)
+
+    def twenty_passes(seed: int) -> list[Floats]:
+        random = np.random.default_rng(seed)  # no pass repeats another: each shows its own part of a track
+        return [t[random.integers(12) :][:12] for turn in range(20) for t in task.tracks(100 * seed + turn)]
+
+    def switching(seed: int) -> list[Floats]:
+        tracks = task.tracks(seed)
+        return [np.vstack([t[:12], tracks[i - 1][12:]]) if i % 5 == 0 else t for i, t in enumerate(tracks)]
+
+    def with_strangers(seed: int) -> list[Floats]:
+        tracks = task.tracks(seed) + strangers
+        return [tracks[i] for i in np.random.default_rng(seed).permutation(len(tracks))]
+
+    seeds = [task.taught("default", seed) for seed in range(ORDERS)]
+    for what, tracks in {
+        "change by bootstrapping: colour, shape": plain,
+        "after 20 passes": twenty_passes,
+        "with a fifth of the tracks switching objects": switching,
+        f"with {len(strangers)} objects of no known category": with_strangers,
+    }.items():
+        changes = (task.score(bootstrapped(s, tracks(i))) - task.score(s) for i, s in enumerate(seeds))
+        yield Row(what, both(changes, "+"), "", "-0.5 or better")
+
+
+def a_sixth(task: Task) -> Iterator[Row]:
+    ours, theirs = [], []
+    for seed in range(ORDERS):
+        arc = [(35.0 * seed, 35.0 * seed + 55)]
+        sixth = task.taught("default", seed, Phase("teach", within=arc))
+        rest = bootstrapped(sixth, task.tracks(seed, Phase("bootstrap", outside=arc)))
+        ours.append(
+            [task.score(each)[1] for each in (sixth, rest, task.taught("default", seed, Phase("teach")))]
+        )
+        theirs.append(_self_training(task, arc))
+
+    def removed(scores: list[list[float]]) -> str:
+        sixth, rest, everything = np.mean(scores, axis=0)
+        return f"{(rest - sixth) / (everything - sixth):.0%}"
+
+    what = "shape with labels on a sixth; bootstrapped on the rest; all labelled"
+    yield Row(what, both(np.array(ours)), f"self-training {both(np.array(theirs))}")
+    yield Row("share of labelling's gain that bootstrapping brings", removed(ours), removed(theirs), "25%")
+
+
+def _self_training(task: Task, arc: list[tuple[float, float]]) -> list[float]:
+    """Logistic regression on our features of every second view, with scikit-learn's self-training."""
+    things = task.order(0)
+    views = np.vstack([task.views[thing.name][::2, PRETRAINED_LOOKS] for thing in things])
+    labels = np.repeat([thing.labels for thing in things], 36, axis=0)
+    told = np.tile(np.isin(range(36), views_for(Phase("teach", within=arc), np.arange(36.0))), len(things))
+    pca = PCA(128, random_state=0).fit(views)
+    views, tests = pca.transform(views), pca.transform(task.test_views[:, PRETRAINED_LOOKS])
+    scores = []
+    for column in np.flatnonzero(~task.colours):
+        known = labels[:, column] != 0
+        x, y, said = views[known], (labels[known, column] > 0).astype(int), told[known]
+        models = (
+            LogisticRegression(class_weight="balanced").fit(x[said], y[said]),
+            SelfTrainingClassifier(LogisticRegression(class_weight="balanced")).fit(x, np.where(said, y, -1)),
+            LogisticRegression(class_weight="balanced").fit(x, y),
+        )
+        decisions = np.stack([model.predict(tests) for model in models], axis=1)
+        scores.append(100 * balanced_accuracies(task.test_targets[:, [column] * 3], decisions))
+    return list(np.mean(scores, axis=0))
+
+
+def paper(task: Task) -> Iterator[Row]:
+    before, after = [], []
+    for seed in range(ORDERS):
+        before.append(task.score(learner := task.taught("paper", seed)))
+        after.append(task.score(bootstrapped(learner, task.tracks(seed))))
+    yield Row("config paper: colour, shape", both(before))
+    yield Row("config paper, after bootstrapping", both(after))
+
+
+def cost(task: Task) -> Iterator[Row]:
+    """Larger worlds are copies of this one, each with its own categories and its features shuffled."""
+    for worlds in (1, 10):
+        lessons = []
+        for world in range(worlds):
+            random, start = np.random.default_rng(world), PRETRAINED_LOOKS.start
+            columns = np.concatenate(
+                [random.permutation(start), start + random.permutation(task.test_views.shape[1] - start)]
+            )
+            others = {
+                f"{name} {other}": False for name in task.names for other in range(worlds) if other != world
+            }
+            lessons += [
+                (views_for(TEACH, task.views[t.name])[:, columns], others | task.said(t, f" {world}"))
+                for t in task.order(0)
+            ]
+        lessons = [lessons[i] for i in np.random.default_rng(0).permutation(len(lessons))]
+        tracemalloc.start()
+        learner = Learner()
+        learner.revise(dict(enumerate(lessons[:-20])))
+        megabytes = tracemalloc.get_traced_memory()[0] / 1e6
+        tracemalloc.stop()
+        seconds = []
+        for owner in range(len(lessons) - 20, len(lessons)):
+            began = time.perf_counter()
+            learner.teach(owner, *lessons[owner])
+            seconds.append(time.perf_counter() - began)
+        what = f"epoch at {len(lessons)} objects, {worlds * len(task.names)} categories: median, worst; kept"
+        figures = f"{np.median(seconds) * 1e3:.0f} ms, {max(seconds) * 1e3:.0f} ms; {megabytes:.0f} MB"
+        yield Row(what, figures, "", "100 ms" if worlds == 1 else "")
+
+
+def strangers_of(data: Path, task: Task) -> list[Floats]:
+    """Office equipment, and those of COIL's test objects that are in no category."""
+    tracks = [task.views[thing.name][::3] for thing in task.tests if max(thing.labels) < 1]
+    for folder in sorted((data / "office" / "test").iterdir()):
+        if not folder.name.startswith("mug"):
+            photos = list_photos(folder) + list_photos(data / "office" / "teach" / folder.name)
+            tracks.append(describe("pretrained", folder.name, [photo.read_bytes() for photo in photos]))
+    return tracks
+
+
+def rows(data: Path) -> Iterator[Row]:
+    task = Task(data, "pretrained")
+    yield from supervised(task)
+    yield from a_sixth(task)
+    yield from harm(task, strangers_of(data, task))
+    yield from cost(task)
+    yield from paper(Task(data, "sift"))
+
+
+def measure(data: Path) -> list[Row]:
+    return list(rows(data))
+
+
+if __name__ == "__main__":
+    main(rows)

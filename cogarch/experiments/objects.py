@@ -1,0 +1,129 @@
+"""A schedule's objects: a folder with a label table, a file of features, or generated ones."""
+
+import zipfile
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+
+from cogarch.errors import CogarchError
+from cogarch.experiments import generated
+from cogarch.experiments.schedule import Collection, Phase, Thing
+from cogarch.learning.clvq_network import Floats
+from cogarch.media.images import list_photos
+from cogarch.media.tables import Row, read_table
+
+TABLE = "categories.csv"
+LARGEST_FILE = 8 * 2**30  # of features, unpacked
+_LABELS = {"1": 1, "+1": 1, "yes": 1, "true": 1, "-1": -1, "−1": -1, "no": -1, "false": -1, "0": 0, "": 0}
+
+
+def views_for(phase: Phase, views: Floats) -> Floats:
+    angles = np.arange(len(views)) * 360 / len(views)
+
+    def covered(arcs: list[tuple[float, float]]) -> Floats:
+        return np.sum(
+            [
+                (angles - start) % 360 <= (end - start) % 360 if end - start < 360 else angles >= 0
+                for start, end in arcs
+            ],
+            axis=0,
+        )
+
+    inside = covered([(0, 360)] if phase.within is None else phase.within) > 0
+    return views[inside & (covered(phase.outside) == 0)]
+
+
+class Data:
+    """The side of the data that stays where the files are."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._photos: dict[str, list[Path]] = {}
+        self.features: dict[str, Floats] = {}
+        if path is None:
+            things = [Thing(*description) for description in generated.catalogue()]
+            self.collection = Collection(generated.CATEGORIES, things, generated.VERSION)
+        elif path.suffix.lower() == ".npz":
+            self.collection = self._read_features(path)
+        elif path.is_dir():
+            self.collection = self._read_folder(
+                path / "coil100" / TABLE if (path / "coil100").is_dir() else path / TABLE
+            )
+        else:
+            self.collection = self._read_folder(path)
+
+    def pictures(self, name: str) -> list[bytes]:
+        """The object's views, each as the bytes of an image file."""
+        return (
+            [path.read_bytes() for path in self._photos[name]] if self._photos else generated.pictures(name)
+        )
+
+    def _read_folder(self, table: Path) -> Collection:
+        if not table.is_file():
+            raise CogarchError(
+                f"there is no {table}: give a folder with a {TABLE}, a label table or a .npz file"
+            )
+        rows = read_table(table, ["object", "split"])
+        categories = [
+            column for column in (rows[0].cells if rows else ()) if column not in ("object", "split")
+        ]
+        if not categories:
+            raise CogarchError(f"{table} needs a row for each object, and a column for each category")
+        root = table.parent / "images" if (table.parent / "images").is_dir() else table.parent
+        folders, things = {folder.name: folder for folder in root.iterdir() if folder.is_dir()}, []
+        for row in rows:
+            name = row["object"]
+            if name in self._photos:
+                raise row.error(f"the object {name!r} has a row already")
+            self._photos[name] = list_photos(folders[name]) if name in folders else []
+            if not self._photos[name]:
+                raise row.error(f"there are no photos of {name!r} in a folder of that name in {root}")
+            things.append(
+                Thing(name, row["split"].lower(), [_label(row, category) for category in categories])
+            )
+        return Collection(
+            categories, things, _fingerprint([table, *(p for ps in self._photos.values() for p in ps)])
+        )
+
+    def _read_features(self, path: Path) -> Collection:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+                    raise ValueError(f"it holds more than {LARGEST_FILE >> 30} GiB")
+            with np.load(path, allow_pickle=False) as file:
+                views, targets = np.asarray(file["X"], np.float32), file["T"]
+                owners, splits, categories = (
+                    file[key].astype(str) for key in ("objects", "splits", "categories")
+                )
+            if views.ndim != 2 or not np.isfinite(views).all():
+                raise ValueError("X must have a row of finite numbers for each view")
+            if targets.shape != (len(views), len(categories)) or not np.isin(targets, (-1, 0, 1)).all():
+                raise ValueError("T must have -1, 0 or +1 for each row of X and each of the categories")
+            if not owners.shape == splits.shape == (len(views),):
+                raise ValueError("objects and splits must have a name for each row of X")
+        except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
+            raise CogarchError(
+                f"cannot read X, T, objects, splits and categories from {path}: {error}"
+            ) from None
+        rows_of: dict[str, list[int]] = {}
+        for row, name in enumerate(owners.tolist()):
+            rows_of.setdefault(name, []).append(row)
+        for name, rows in rows_of.items():
+            if (targets[rows] != targets[rows[0]]).any() or (splits[rows] != splits[rows[0]]).any():
+                raise CogarchError(f"in {path}, the views of {name!r} differ in their labels or their split")
+        self.features = {name: views[rows] for name, rows in rows_of.items()}
+        things = [
+            Thing(name, str(splits[r[0]]), targets[r[0]].astype(int).tolist()) for name, r in rows_of.items()
+        ]
+        return Collection(categories.tolist(), things, _fingerprint([path]), ready_features=True)
+
+
+def _label(row: Row, category: str) -> int:
+    if (text := row[category].lower().removesuffix(".0")) not in _LABELS:
+        raise row.error(f"{category} is {row[category]!r}; write 1 (is), -1 (is not) or 0 (unknown)")
+    return _LABELS[text]
+
+
+def _fingerprint(paths: list[Path]) -> str:
+    facts = [(str(path.resolve()), (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
+    return blake2b(repr(facts).encode(), digest_size=8).hexdigest()

@@ -1,0 +1,63 @@
+"""A report as one HTML file, with its charts inside."""
+
+import base64
+import io
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from html import escape
+from math import isnan
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
+img { max-width: 100% } h2 { margin-top: 2.5rem } .table { overflow-x: auto }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem .75rem; border-bottom: 1px solid #d8dee4; text-align: right }
+th:first-child, td:first-child { text-align: left }
+"""
+
+
+def chart_style() -> AbstractContextManager[None]:
+    """Users' names stay text: without this, a $ would begin a formula."""
+    spines = {"axes.spines.top": False, "axes.spines.right": False}
+    return matplotlib.rc_context({"text.parse_math": False, "legend.frameon": False, **spines})
+
+
+def new_figure(height: float = 3.6) -> Figure:
+    return Figure((10, height), layout="constrained")
+
+
+class Page:
+    def __init__(self, title: str) -> None:
+        self._parts = [
+            '<!doctype html><html lang="en"><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>",
+        ]
+
+    def section(self, heading: str, text: str) -> None:
+        self._parts.append(f"<h2>{escape(heading)}</h2><p>{escape(text)}</p>")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        head = "".join(f"<th>{escape(name)}</th>" for name in header)
+        body = "".join(f"<tr>{''.join(f'<td>{_cell(value)}</td>' for value in row)}</tr>" for row in rows)
+        self._parts.append(f'<div class="table"><table><tr>{head}</tr>{body}</table></div>')
+
+    def chart(self, figure: Figure, description: str) -> bytes:
+        """Returns it as PNG."""
+        figure.savefig(png := io.BytesIO(), format="png", dpi=110)
+        source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        self._parts.append(f'<img alt="{escape(description)}" src="{source}">')
+        return png.getvalue()
+
+    def save(self, path: Path) -> None:
+        path.write_text("\n".join([*self._parts, "</html>"]), encoding="utf-8")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "–" if isnan(value) else f"{value:.1f}"
+    return escape(str(value))

@@ -1,0 +1,179 @@
+"""A learning schedule, as it is written in a scenario. It imports little, so checking one is quick."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from random import Random
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cogarch.categories.settings import CONFIGS, Config, Count, Settings
+from cogarch.errors import CogarchError
+from cogarch.scenario.typed import path_unless
+
+MOST_VARIANTS = 10_000
+
+Seconds = Annotated[float, Meta(gt=0)]
+Reference = Annotated[str, path_unless(r"(?!.*\.py:).*")]  # file.py:name, module:name, or a registered name
+Arcs = list[tuple[float, float]]
+
+
+class When(Struct, frozen=True, forbid_unknown_fields=True):
+    """Whichever comes first."""
+
+    objects: Count | None = None
+    seconds: Seconds | None = None
+    idle: Seconds | None = None
+    """Seconds since the last object. Recorded objects come without a pause, so then it means their end."""
+
+
+class Phase(Struct, frozen=True, forbid_unknown_fields=True):
+    """Phases run in turn. One with `every` stands aside, and runs whenever it is due."""
+
+    do: Literal["teach", "bootstrap", "consolidate", "evaluate", "checkpoint"]
+    objects: str | list[str] | None = None
+    """A split, or names in their order. By default "test" to evaluate, and otherwise "train"."""
+    order: Literal["shuffled", "listed", "by_category"] | None = None
+    """By default a split is shuffled, by the seed, and names are taken as listed."""
+    within: Arcs | None = None
+    """Use only the views in these arcs, in degrees. An object's views are taken to be one even turn."""
+    outside: Arcs = []
+    passes: Count = 1
+    until: When | None = None
+    every: When | None = None
+
+    def __post_init__(self) -> None:
+        if self.until and not self.feeds:
+            raise ValueError("`until` ends a teach or bootstrap phase, and no other")
+        if When() in (self.until, self.every):
+            raise ValueError("say when: after so many `objects` or `seconds`, or when `idle` for so long")
+
+    @property
+    def feeds(self) -> bool:
+        return self.do in ("teach", "bootstrap")
+
+
+class Contestant(Struct, frozen=True, forbid_unknown_fields=True):
+    """A learner and its features. Without `use`, it is ours."""
+
+    config: Config = "default"
+    use: Reference | None = None
+    features: Reference | None = None
+    """"pretrained", "sift", or a function from a BGR image to a vector. By default, the config's."""
+    parameters: dict[str, Any] = msgspec.field(default={}, name="with")
+    sweep: dict[str, Annotated[list[Any], Meta(min_length=1)]] = {}
+    """Values to try for each parameter. Every combination is run."""
+
+    def __post_init__(self) -> None:
+        if prod(map(len, self.sweep.values())) > MOST_VARIANTS:
+            raise ValueError(f"the sweep has more than {MOST_VARIANTS} combinations; try fewer values")
+        if not self.use:
+            for _, variant in self.variants("") if self.sweep else [("", self)]:
+                variant.settings(ready_features=False)
+
+    @property
+    def describer(self) -> str:
+        return self.features or CONFIGS[self.config].features
+
+    def variants(self, name: str) -> Iterator[tuple[str, "Contestant"]]:
+        for values in product(*self.sweep.values()):
+            chosen = dict(zip(self.sweep, values, strict=True))
+            label = " ".join([name, *(f"{key}={value}" for key, value in chosen.items())])
+            yield label, Contestant(self.config, self.use, self.features, self.parameters | chosen)
+
+    def settings(self, ready_features: bool) -> Settings:
+        """Those of our learner. A parameter of cLVQ itself is written as in `clvq.node_gain`."""
+        fields = msgspec.to_builtins(CONFIGS[self.config])
+        built_in = self.describer in ("pretrained", "sift") and not ready_features
+        fields["features"] = self.describer if built_in else "own"
+        for key, value in self.parameters.items():
+            if key.startswith("clvq."):
+                fields["clvq"] = fields["clvq"] | {key.removeprefix("clvq."): value}
+            else:
+                fields[key] = fields[key] | value if key == "clvq" else value
+        try:
+            return msgspec.convert(fields, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"wrong parameters for our learner: {error}") from None
+
+
+class Thing(Struct, frozen=True):
+    name: str
+    split: str
+    labels: list[int]  # for each category: +1, -1, or 0 for unknown
+
+
+class Collection(Struct, frozen=True):
+    categories: list[str]
+    things: list[Thing]
+    fingerprint: str  # changes when the data does
+    ready_features: bool = False
+
+    def chosen(self, phase: Phase, seed: Sequence[int]) -> list[Thing]:
+        """The phase's objects, in its order, for all its passes."""
+        wanted = phase.objects or ("test" if phase.do == "evaluate" else "train")
+        if isinstance(wanted, str):
+            things = [thing for thing in self.things if wanted in (thing.split, "all")]
+            if not things:
+                splits = sorted({thing.split for thing in self.things})
+                raise CogarchError(f"no object is in the split {wanted!r}; there are {splits} and 'all'")
+        else:
+            by_name = {thing.name: thing for thing in self.things}
+            if unknown := [name for name in wanted if name not in by_name]:
+                raise CogarchError(
+                    f"the schedule names the object {unknown[0]!r}, which the data does not have"
+                )
+            things = [by_name[name] for name in wanted]
+        order = phase.order or ("shuffled" if isinstance(wanted, str) else "listed")
+        random, chosen = Random(repr(list(seed))), []
+        for _ in range(phase.passes):
+            turn = things if order == "listed" else random.sample(things, len(things))
+            # The last category counts, since tables tend to end with the ones that exclude each other.
+            chosen += (
+                sorted(turn, key=lambda t: [x > 0 for x in t.labels[::-1]])
+                if order == "by_category"
+                else turn
+            )
+        return chosen
+
+
+class Job(Struct, frozen=True):
+    """One learner's way through the phases, in one order."""
+
+    name: str
+    contestant: Contestant
+    phases: list[Phase]
+    seed: int
+
+
+class Evaluation(Struct, frozen=True):
+    """Each list has a value for each category, or None where there is none to give."""
+
+    objects_seen: int
+    after: str  # "teach" or "bootstrap": what the last object was given for
+    tested_on: str
+    accuracy: list[float | None]
+    nodes: list[int | None]
+    features: list[int | None]
+
+
+class Progress(Struct):
+    """Where a job stands: enough to go on from there."""
+
+    evaluations: list[Evaluation] = []
+    rounds: dict[str, int] = {}  # how often bootstrapping had each outcome
+    history: list[tuple[int, str]] = []  # the phase and the object of each step that changed the learner
+    phase: int = 0
+    began: dict[int, int] = {}  # the objects seen when each phase began or, with `every`, last ran
+    taken: dict[int, int] = {}  # the objects that each phase has had
+    learner: dict[str, Any] | None = None
+    finished: bool = False
+
+
+def jobs(learners: dict[str, Contestant], phases: list[Phase], repeats: int, seed: int) -> list[Job]:
+    variants = [variant for name, contestant in learners.items() for variant in contestant.variants(name)]
+    return [
+        Job(name, variant, phases, seed + repeat) for name, variant in variants for repeat in range(repeats)
+    ]
