@@ -125,7 +125,7 @@ def test_while_one_writes_another_may_read_and_is_told_why_it_cannot_write(memor
 
 def test_only_the_owner_can_read_a_memory(memory, view):
     memory.teach("mug", [view()])
-    assert [path.stat().st_mode & 0o077 for path in (memory.folder, *memory.folder.iterdir())] == [0] * 4
+    assert {path.stat().st_mode & 0o077 for path in (memory.folder, *memory.folder.iterdir())} == {0}
 
 
 @pytest.mark.parametrize(
