@@ -41,7 +41,7 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
 
     def __init__(self, config: Config = "default") -> None:
         self.config = config
-        self.catalogue = Catalogue(-1, [], [], {}, {})
+        self.catalogue = Catalogue(-1)
         self.needed = False
         self.resumed: dict[str, Any] | None = None
         self.glimpses = Glimpses(VOTERS)

@@ -20,7 +20,7 @@ class Speech(Actor, divide_by="microphone", patience=30):
     def __init__(self, pause: float = 0.3) -> None:
         """pause: seconds of silence that end a sentence. Raising it allows hesitation, and delays answers."""
         self.pause = pause
-        self.known = Catalogue(0, [], categories={}, groups={})
+        self.known = Catalogue(0)
         self.offered = Menu([])
         self.deaf = False
 

@@ -39,7 +39,7 @@ class Services:
 class Situation:
     def __init__(self, services: Services) -> None:
         self.services = services
-        self.catalogue = Catalogue(-1, [], categories={}, groups={})
+        self.catalogue = Catalogue(-1)
         self.views: dict[str, Objects] = {}
         self.lost: set[str] = set()  # cameras that have dropped
         self.pointed = -inf  # when a hand last pointed

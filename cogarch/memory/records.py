@@ -35,7 +35,6 @@ class Catalogue(msgspec.Struct, frozen=True):
 
     revision: int
     objects: list[KnownObject] = []
-    scene_ids: list[int] = []
     categories: dict[str, str | None] = {}  # each declared category's group
     groups: dict[str, bool] = {}  # whether each group's categories exclude each other
 
