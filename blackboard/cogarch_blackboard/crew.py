@@ -52,6 +52,7 @@ class Crew:
         self._hub = hub
         self.members: dict[str, Member] = {}
         self.backlogs: defaultdict[Seat, Backlog] = defaultdict(Backlog)
+        self.nodes_heard: dict[str, float] = {}
         self.states: dict[Seat, bytes] = {}
         self._roles: dict[str, Role] = {}  # outlive members, so nothing is missed during a restart
         self._readers: dict[str, list[tuple[Seat, bool]]] = {}
@@ -147,10 +148,14 @@ class Crew:
                 self._finish(member, message)
         return None
 
-    def add_gateway(self, node: str, peer: Hashable, inbox: str) -> None:
-        """A gateway carries streams between its node and the server."""
+    def note_gateway(self, node: str, peer: Hashable, inbox: str) -> bool:
+        """A gateway carries streams between its node and the server. True if this one is new."""
+        self.nodes_heard[node] = self._hub.clock()
+        if self._gateways.get(node) == (peer, inbox):
+            return False
         self._gateways[node] = peer, inbox
         self.announce()
+        return True
 
     def want(self, patterns: set[str]) -> None:
         """Say which streams outside clients are watching."""

@@ -1,6 +1,8 @@
 """Streams between nodes. An entry crosses once for each node, and is shared in memory from there."""
 
+import time
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import zmq
@@ -68,10 +70,13 @@ def relay(connection: Connection, node: str) -> None:
     gateway, server = Gateway(context, node), connection.socket(context)
     decode = msgpack.Decoder(work.Routes | work.Forward | work.Stop).decode
     bridge = Bridge(lambda entry: server.send(encode(work.Forward(node, entry, token=connection.token))))
-    server.send(encode(work.Gateway(node, node, gateway.inbox.address, token=connection.token)))
+    greeting, greeted = encode(work.Gateway(node, node, gateway.inbox.address, token=connection.token)), -inf
     try:
         while True:
-            readable, _, _ = zmq.select([server, gateway.inbox.socket], [], [])
+            if time.monotonic() > greeted + 1:  # it is also the node's sign of life
+                server.send(greeting)
+                greeted = time.monotonic()
+            readable, _, _ = zmq.select([server, gateway.inbox.socket], [], [], 1)
             for entry in gateway.inbox.drain():
                 bridge.offer(entry)
             match decode(server.recv()) if server in readable else None:

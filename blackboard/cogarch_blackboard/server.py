@@ -63,7 +63,7 @@ class Server:
         self._gateway = Gateway(self._context, HOME)
         self._bridges: dict[str, Bridge] = {}
         self._routes = work.Routes([], {}, [])
-        self.hub.crew.add_gateway(HOME, None, self._gateway.inbox.address)
+        self.hub.crew.note_gateway(HOME, None, self._gateway.inbox.address)
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
         self._bell, self._ear = sockets.socketpair()
         self._open = True
@@ -171,8 +171,10 @@ class Server:
             item = Packed(message.item, Raw(encode(self.brief(message))))
             self.hub.reply(Caller(peer, message.request), entries=[item])
         elif isinstance(message, work.Gateway):
-            self._bridges[message.node] = Bridge(lambda entry: self._send(peer, work.Forward(HOME, entry)))
-            self.hub.crew.add_gateway(message.node, peer, message.inbox)
+            if self.hub.crew.note_gateway(message.node, peer, message.inbox):
+                self._bridges[message.node] = Bridge(
+                    lambda entry: self._send(peer, work.Forward(HOME, entry))
+                )
         elif isinstance(message, work.Forward):
             if entry := self._bridges[message.member].receive(message):
                 self._gateway.deliver(entry)

@@ -223,7 +223,8 @@ def _sighting(identity: Identity, frame: Frame, box: Box) -> Sighting:
     assert identity.object is not None
     picture, factor = shrink(frame.image, _PICTURE_SIDE)
     x0, y0, x1, y1 = map(round, scaled(box, factor))
-    cv2.rectangle(picture, (x0, y0), (x1, y1), (60, 200, 255), 2, cv2.LINE_AA)
+    for colour, thickness in (((0, 0, 0), 8), ((60, 200, 255), 4)):  # so that it shows on any ground
+        cv2.rectangle(picture, (x0 - 4, y0 - 4), (x1 + 4, y1 + 4), colour, thickness, cv2.LINE_AA)
     jpeg = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
     anchor = frame.anchor if identity.anchor is None else identity.anchor
     return Sighting(identity.object, identity.seen, frame.camera, box, jpeg, frame.pose, anchor)

@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it is chosen, so that each starts quickly."""
 
 import argparse
+import io
 import logging
 import sys
 from importlib import import_module
@@ -37,6 +38,8 @@ def main(argv: list[str] | None = None) -> int:
     }
     if not argv or argv[0] not in COMMANDS:
         parser.parse_args(argv or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names are in any script, and terminals are not
     logging.basicConfig(format="%(message)s")
     logging.getLogger("cogarch").setLevel(logging.INFO)
 

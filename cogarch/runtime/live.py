@@ -203,18 +203,16 @@ class LiveRun(Run):
         return bool(endings)
 
     def _replace_the_silent(self) -> None:
-        now = time.time()
+        """One long call can keep a process from reporting, so it has its patience, unless its node is silent too."""
+        now, crew = time.time(), self._hub.crew
         for member in self._members(lambda m: m.active and now - m.heard > SILENCE):
             process = self._processes.running.get(member)
-            if (
-                process
-                and process.part
-                and now - self._hub.crew.members[member].heard > process.part.plan.patience
-            ):
-                if process.node != self._processes.home:
+            if process and process.part:
+                if cut_off := now - crew.nodes_heard.get(process.node, now) > SILENCE:
                     self._processes.suspect_nodes[process.node] = now
-                self._processes.kill(member)
-                self._restart(member, "is frozen or cut off", 0)
+                if cut_off or now - crew.members[member].heard > process.part.plan.patience:
+                    self._processes.kill(member)
+                    self._restart(member, "is frozen or cut off", 0)
 
     def _restart(self, member: str, why: str, born: float) -> None:
         role = self._hub.crew.members[member].role
