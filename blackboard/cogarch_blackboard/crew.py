@@ -16,7 +16,7 @@ from cogarch_blackboard.work import Interest, Role, Route
 if TYPE_CHECKING:
     from cogarch_blackboard.hub import Hub
 
-WINDOW = 256  # entries sent ahead to an actor that has no replicas to share with
+WINDOW = 256  # entries sent ahead; of those that replicas share, each has one at a time
 MOST_TRIES = 3
 
 Seat = tuple[str, int | None]  # an actor and a replica; None is for what its replicas share
@@ -45,6 +45,9 @@ class Member:
     @property
     def busy(self) -> int:
         return len(self.unfinished) - len(self.held)
+
+    def has_from(self, backlog: Backlog) -> bool:
+        return any(source is backlog for source, _ in self.unfinished.values())
 
 
 class Crew:
@@ -202,8 +205,11 @@ class Crew:
         for member in sorted(members, key=lambda member: (member.busy, member.fed)):
             own = self.backlogs[actor, member.role.replica]
             entries = []
-            while (own or shared) and member.busy < (WINDOW if member.role.replicas == 1 else 1):
-                backlog = own if own.oldest < shared.oldest else shared
+            while member.busy < WINDOW:
+                takes_shared = shared and (member.role.replicas == 1 or not member.has_from(shared))
+                backlog = shared if takes_shared and shared.oldest < own.oldest else own
+                if not backlog:
+                    break
                 entries.append(entry := backlog.take())
                 member.unfinished[entry.id] = backlog, entry
             if entries:

@@ -11,6 +11,7 @@ from cogarch.assistant.identity import Identity
 from cogarch.assistant.selector import Attempt, Selector
 from cogarch.messages import (
     Categorised,
+    Detected,
     Found,
     Frame,
     Glimpse,
@@ -66,7 +67,7 @@ class Desk:
         for detection in found.detections:
             if detection.object in self._names:
                 self._drop_candidates_in(detection.box)
-                track = self._tracker.add(detection.box, found.frame)
+                track = self._whole_of(detection) or self._tracker.add(detection.box, found.frame)
                 if track is not None and (not found.repeated or self._identities[track].object is None):
                     self._identities[track].support(detection.object, detection.score)
                 supported.add(track)
@@ -190,6 +191,14 @@ class Desk:
         return set(
             {identity.object: track for identity, track in claims if identity.object in self._names}.values()
         )
+
+    def _whole_of(self, detection: Detected) -> int | None:
+        """The track of that object, if a person outlined it and the detection is merely a part of it."""
+        for track, box, _ in self._visible():
+            identity, inside = self._identities[track], area(intersection(box, detection.box))
+            if identity.told and identity.object == detection.object and inside > 0.7 * area(detection.box):
+                return track
+        return None
 
     def _is_candidate(self, track: int) -> bool:
         identity = self._identities[track]

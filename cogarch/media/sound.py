@@ -39,7 +39,7 @@ def record(device: int | None = None) -> Generator[Chunk]:
     """A microphone's sound, without end. Without an index it is the system's default."""
     if find_spec("pyaudio") is None:
         raise CogarchError(
-            "reading a microphone needs PyAudio: run `pip install 'cogarch[microphone]'`, "
+            "reading a microphone needs PyAudio: run `pip install PyAudio`, "
             "or use `--microphone browser`, which needs nothing"
         )
     yield from _chunks(_microphone_frames(device), 0.0)
