@@ -90,7 +90,7 @@ def test_an_absent_or_busy_microphone_is_named(device):
         next(record())
 
 
-def test_without_pyaudio_the_extra_is_named(monkeypatch):
+def test_without_pyaudio_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyaudio", None)
-    with pytest.raises(CogarchError, match=r"cogarch\[microphone\]"):
+    with pytest.raises(CogarchError, match="pip install PyAudio"):
         next(record())
