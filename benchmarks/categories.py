@@ -80,7 +80,7 @@ def bootstrapped(learner: Learner, tracks: Iterable[Floats]) -> Learner:
 def both(scores: Iterable[Floats], sign: str = "") -> str:
     table = np.array(list(scores))
     return ", ".join(
-        f"{m:{sign}.1f} ± {s:.1f}" for m, s in zip(table.mean(axis=0), table.std(axis=0), strict=True)
+        f"{m:{sign}.2f} ± {s:.2f}" for m, s in zip(table.mean(axis=0), table.std(axis=0), strict=True)
     )
 
 

@@ -66,7 +66,7 @@ class Trial:
                     self._show(job.phases[index], things[name], source.views[name])
                 else:
                     self._consolidate()
-        self._last_object = clock()
+        self._note_object()
         self._began_at = dict.fromkeys(range(len(job.phases)), clock())
         self._standing = [index for index, phase in enumerate(job.phases) if phase.every]
 
@@ -95,6 +95,10 @@ class Trial:
     @property
     def _seen(self) -> int:
         return sum(self.progress.taken.values())
+
+    def _note_object(self) -> None:
+        """Recorded objects leave no pause, however long the work between two of them takes."""
+        self._last_object = self._clock() if self._source.live else inf
 
     def _restart(self, index: int) -> None:
         self.progress.began[index], self._began_at[index] = self._seen, self._clock()
@@ -127,7 +131,8 @@ class Trial:
             return False
         if isinstance(outcome := self._show(self.job.phases[index], *following), Round):
             self.progress.rounds[outcome.outcome] = self.progress.rounds.get(outcome.outcome, 0) + 1
-        self.progress.taken[index], self._last_object = taken + 1, self._clock()
+        self.progress.taken[index] = taken + 1
+        self._note_object()
         self.progress.history.append((index, following[0].name))
         return True
 

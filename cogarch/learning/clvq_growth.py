@@ -38,7 +38,11 @@ class Trials:
         if self.untried_features.any():
             candidate = self._candidate_feature(misses)
             self.untried_features[candidate] = False
-            self._adopt_best([np.union1d(self.features, [candidate])], threshold)
+            widened = np.union1d(self.features, [candidate])
+            if not self._adopt_best([widened], threshold) and misses.any():
+                self._test_feature_with_node(
+                    widened, self.views[misses][self.views[misses, candidate].argmax()], threshold
+                )
 
     def test_nodes(self, views: Indices, threshold: float) -> bool:
         """Step 2: whether nodes on these wrongly decided views gain enough. If so, they count from now on."""
@@ -50,6 +54,18 @@ class Trials:
             return False
         self.nodes, self.labels, self.wrong, self.idle_rounds = nodes, labels, wrong, 0
         return True
+
+    def _test_feature_with_node(self, features: Indices, view: Floats, threshold: float) -> None:
+        """Our addition. A view with none of the selected features lies on the negative node at the origin.
+
+        A new feature alone does not move it from there, and a new node alone cannot be told from that one.
+        """
+        nodes, labels = np.vstack([self.nodes, view]), np.append(self.labels, np.int8(1))
+        if self._gain(self._errors(features, nodes, labels)) > threshold:
+            self.nodes, self.labels = nodes, labels
+            self._adopt_best([features], threshold)
+            is_category = np.arange(len(self.network.selected)) == self.category
+            self.network.insert(view[None], is_category[None].astype(np.int8))
 
     def _candidate_feature(self, misses: Flags) -> int:
         """Eq. 8: a feature that scores well, and is active in the views that were missed."""

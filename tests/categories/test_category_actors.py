@@ -40,7 +40,7 @@ class Desk:
 @pytest.fixture(params=[1, 2], ids=["one replica", "two replicas"])
 def desk(request, coil, tmp_path):
     scenario = {
-        "external": ["glimpse", "categorise", "unlearn", "memory/*", "source/*", "sightings", "scene"],
+        "external": ["*"],
         "actors": {
             "memory": {"use": "memory", "with": {"folder": str(tmp_path)}},
             "clvq": {"use": "clvq", "replicas": request.param},

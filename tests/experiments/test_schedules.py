@@ -1,0 +1,270 @@
+import csv
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import cogarch
+from cogarch import CogarchError
+from cogarch.experiments import generated
+from cogarch.experiments.contestants import OurLearner
+from cogarch.experiments.objects import Data, views_for
+from cogarch.experiments.results import Series
+from cogarch.experiments.schedule import Contestant, Evaluation, Job, Phase, When
+from cogarch.experiments.trial import Recording, Trial
+from cogarch.learning import check_learner
+from cogarch.memory.requests import Teach
+from cogarch.messages import Glimpse, View
+
+NAMES = ["red", "green", "=1+1", "<b>$\\x$"]
+OWN_CODE = """
+from pathlib import Path
+import numpy as np
+
+class NearestMean:
+    def __init__(self, threshold=0.5, log=None):
+        self.threshold, self.sums, self.log = threshold, 0, log and Path(log)
+
+    def partial_fit(self, X, T):
+        if self.log:
+            self.log.write_text(self.log.read_text() + "x")
+            if len(self.log.read_text()) == 11:
+                raise RuntimeError("the power has failed")
+        self.sums = self.sums + X.T @ T
+
+    def predict(self, X):
+        return X @ self.sums / np.maximum(self.sums.max(axis=0), 1e-9) > self.threshold
+
+class Resumable(NearestMean):
+    def export_state(self):
+        return {"sums": self.sums}
+
+    def import_state(self, state):
+        self.sums = state["sums"]
+
+def mean_colour(image):
+    return image.mean(axis=(0, 1)) - image.mean()
+"""
+
+
+@pytest.fixture
+def features(tmp_path):
+    """Twelve objects of twelve views, in which one feature tells each category."""
+    random, kinds = (
+        np.random.default_rng(0),
+        np.repeat([(c, s) for c in (0, 1) for s in (2, 3)] * 3, 12, axis=0),
+    )
+    present = (kinds[:, :, None] == np.arange(16)).any(axis=1)
+    X = present * random.uniform(0.8, 1, present.shape) + (random.random(present.shape) < 0.1) * 0.3
+    objects, splits = np.repeat(np.arange(12), 12), np.repeat(["train"] * 8 + ["test"] * 4, 12)
+    T = np.where(present[:, :4], 1, -1)
+    np.savez(tmp_path / "features.npz", X=X, T=T, objects=objects, splits=splits, categories=NAMES)
+    (tmp_path / "own.py").write_text(OWN_CODE)
+    return tmp_path / "features.npz"
+
+
+def run(folder, replicas=1, **settings):
+    phases = [{"do": "teach"}, {"do": "evaluate"}]
+    actors = {
+        "schedule": {
+            "use": "cogarch_actors.schedule:Scheduler",
+            "with": {"out": str(folder / "out"), "phases": phases} | settings,
+        },
+        "runner": {"use": "cogarch_actors.schedule_runner:Runner", "replicas": replicas},
+    }
+    return cogarch.run({"actors": actors}, host="stepped", keep=["summary"])["summary"][0].value
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_our_learner_passes_the_public_check():
+    check_learner(lambda: OurLearner(NAMES, Contestant().settings(ready_features=True)))
+
+
+def test_a_sweep_compares_a_users_learner_with_ours(features, tmp_path):
+    learners = {
+        "ours": {},
+        "paper": {"config": "paper"},
+        "mine": {"use": f"{tmp_path}/own.py:NearestMean", "sweep": {"threshold": [0.3, 9]}},
+    }
+    phases = [
+        {"do": "teach"},
+        {"do": "consolidate"},
+        {"do": "bootstrap"},
+        {"do": "evaluate", "every": {"objects": 4}},
+    ]
+    summary = run(tmp_path, 2, data=str(features), learners=learners, phases=phases, repeats=2)
+    accuracy = {(name, group): value for name, group, _, value, *_ in summary}
+    assert accuracy["mine threshold=9", "colour"] == 50
+    assert min(accuracy[name, "colour"] for name in ("ours", "paper", "mine threshold=0.3")) > 95
+
+    evaluations = [row for row in rows(tmp_path / "out" / "evaluations.csv") if row["learner"] == "paper"]
+    steps = [(row["objects_seen"], row["after"]) for row in evaluations if row["seed"] == "1"][::4]
+    assert steps == [("4", "teach"), ("8", "teach"), ("12", "bootstrap"), ("16", "bootstrap")]
+    assert evaluations[2]["category"] == "'=1+1" and int(evaluations[-1]["nodes"]) >= 2
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert page.count("<img") == 6 and "&lt;b&gt;" in page and "<b>" not in page
+
+
+@pytest.mark.parametrize(("learner", "epochs"), [("Resumable", 11 + 6), ("NearestMean", 11 + 8)])
+def test_an_interrupted_schedule_resumes(features, tmp_path, learner, epochs):
+    (log := tmp_path / "log").write_text("")
+    phases = [
+        {"do": "teach"},
+        {"do": "evaluate", "every": {"objects": 1}},
+        {"do": "checkpoint", "every": {"objects": 2}},
+    ]
+    mine = {"use": f"{tmp_path}/own.py:{learner}", "with": {"log": str(log)}}
+    settings = {"data": str(features), "learners": {"mine": mine}, "phases": phases, "repeats": 2}
+    with pytest.raises(CogarchError, match="the power has failed"):
+        run(tmp_path, **settings)
+    run(tmp_path, **settings)
+    assert len(log.read_text()) == epochs  # the first order is not run again
+
+    (other := tmp_path / "other").mkdir()
+    run(other, **settings)
+    assert rows(tmp_path / "out" / "evaluations.csv") == rows(other / "out" / "evaluations.csv")
+
+
+def test_a_folder_with_a_table_and_a_users_features(features, tmp_path):
+    table = ["Object;Split;Red;Blue"]
+    for name, split in {
+        "red cup 1": "train",
+        "blue box 1": "train",
+        "red box 1": "test",
+        "blue cup 1": "test",
+    }.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "0.png").write_bytes(generated.pictures(name)[0])
+        table.append(f"{name};{split};" + ("yes;-1" if "red" in name else "no;1"))
+    (tmp_path / "categories.csv").write_text("\n".join(table))
+    summary = run(
+        tmp_path, data=str(tmp_path), learners={"ours": {"features": f"{tmp_path}/own.py:mean_colour"}}
+    )
+    assert summary == [["ours", "colour", 1, 100, 0, 0]]
+
+    (tmp_path / "categories.csv").write_text("\n".join(table).replace("no;1", "no;2"))
+    with pytest.raises(CogarchError, match="line 3: blue is '2'"):
+        Data(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"phases": [{"do": "teech"}]}, "did you mean 'teach'"),
+        ({"phases": [{"do": "teach"}]}, "no phase evaluates"),
+        ({"phases": [{"do": "evaluate"}]}, "nothing was evaluated"),
+        ({"phases": [{"do": "evaluate", "until": {"objects": 1}}]}, "`until` ends"),
+        ({"phases": [{"do": "evaluate", "objects": ["cat"]}]}, "the object 'cat'"),
+        ({"learners": {"a": {"sweep": {"kept_view": [1]}}}}, "kept_view"),
+        ({"learners": {"a": {"with": {"clvq.node_gain": -1}}}}, "node_gain"),
+        ({"learners": {"a": {"use": "nowhere:Learner"}}}, "cannot load nowhere:Learner"),
+        ({"groups": {"warm": ["rde"]}}, "'rde'"),
+        ({"data": "/no/such/features.npz"}, "cannot read X, T"),
+    ],
+)
+def test_mistakes_in_a_schedule_are_named(features, tmp_path, settings, message):
+    with pytest.raises(CogarchError, match=message):
+        run(tmp_path, **{"data": str(features)} | settings)
+
+
+def test_phases_are_triggered_by_count_time_and_idleness(features):
+    data = Data(features)
+    phases = [
+        Phase("teach", ["3", "1", "2", "0", "4"], until=When(objects=4)),
+        Phase("bootstrap", order="listed", passes=2, until=When(seconds=95)),
+        Phase("evaluate", every=When(seconds=50)),
+        Phase("teach", ["7"]),
+        Phase("evaluate", "train", every=When(idle=5)),
+    ]
+    job = Job("ours", Contestant(), phases, 0)
+    history = []  # each object takes ten seconds
+    trial = Trial(job, Recording(data.collection, data.features, job), lambda: 10.0 * len(history), print)
+    trial.progress.history = history
+    assert trial.advance()
+    assert "".join(name for _, name in history) == "3120" + "0123456701" + "7"
+    moments = [(each.objects_seen, each.tested_on) for each in trial.progress.evaluations]
+    assert moments == [(5, "test"), (10, "test"), (15, "test"), (15, "train")]
+
+
+def test_orders_are_seeded_and_arcs_wrap_round(features):
+    def names(seed, **how):
+        return [thing.name for thing in Data(features).collection.chosen(Phase("teach", **how), [seed])]
+
+    assert names(1) == names(1) != names(2) and sorted(names(2)) == [*"01234567"]
+    assert [int(name) % 4 for name in names(1, order="by_category")] == [0, 0, 2, 2, 1, 1, 3, 3]
+    angles = np.arange(0, 360, 30)
+    assert views_for(Phase("teach", within=[(300, 60)], outside=[(0, 0)]), angles).tolist() == [
+        30,
+        60,
+        300,
+        330,
+    ]
+
+
+def test_forgetting_is_the_fall_from_the_best():
+    run = [
+        Evaluation(step, "teach", "test", scores, [], [])
+        for step, scores in enumerate([[0.5, None], [1, 0.6], [0.75, 0.8]])
+    ]
+    assert Series("mine", {0: run}, Counter()).forgetting().tolist() == [[0.25, 0]]
+
+
+def test_one_command_draws_the_papers_figures(features, tmp_path):
+    changes = {"figures.positive": [0.2, 1.0], "figures.negative": [0.9]}
+    arguments = {"data": str(features), "out": str(tmp_path), "repeats": 2}
+    cogarch.run("lifelong_figures", set=changes, arguments=arguments, host="stepped", keep=[])
+    assert all((tmp_path / f"fig{n}.png").read_bytes().startswith(b"\x89PNG") for n in (4, 5, 6))
+    curve = [row for row in rows(tmp_path / "fig6.csv") if row["group"] == "colour"]
+    assert (curve[0]["views"], curve[-1]["views"]) == ("0", "32") and float(curve[0]["accuracy"]) > 95
+    assert len(rows(tmp_path / "fig4_5.csv")) == 4
+
+
+def test_lifelong_runs_without_data(tmp_path, monkeypatch):
+    monkeypatch.setattr(generated, "VIEWS", 6)
+    arguments = {"out": str(tmp_path), "repeats": 1}
+    summary = cogarch.run("lifelong", arguments=arguments, host="stepped", keep=["summary"])["summary"][
+        0
+    ].value
+    accuracy = {(name, group): value for name, group, _, value, *_ in summary}
+    assert (
+        min(accuracy["default", "colour"], accuracy["default", "shape"]) > 90
+        and accuracy["paper", "colour"] > 70
+    )
+
+
+def test_a_live_schedule_teaches_lessons_and_bootstraps_when_idle(features, tmp_path):
+    phases = [
+        {"do": "teach", "every": {"seconds": 1}},
+        {"do": "bootstrap", "every": {"idle": 20}},
+        {"do": "evaluate", "every": {"objects": 1}},
+    ]
+    learners = {"ours": {"features": f"{tmp_path}/own.py:mean_colour"}}
+    settings = {
+        "categories": ["red", "blue"],
+        "phases": phases,
+        "learners": learners,
+        "out": str(tmp_path),
+        "test_every": 2,
+    }
+    actors = {
+        "memory": {"use": "memory", "with": {"folder": str(tmp_path / "memory")}},
+        "schedule": {"use": "cogarch_actors.schedule_live:LiveScheduler", "with": settings},
+    }
+    external = ["*"]
+    with cogarch.start({"external": external, "actors": actors}, host="stepped") as running:
+        for name in ("red cup 1", "red box 1", "blue box 1", "blue cup 1"):
+            running.board.ask(
+                "memory/change", Teach(name, [View.of(generated.draw(name, 0))], {name.split()[0]: True})
+            )
+        for view in [*(View.of(generated.draw("red cup 1", angle)) for angle in range(8)), None]:
+            running.board.put("glimpse", Glimpse("desk", 1, 0.0, view))
+        running.advance(15)
+        assert {(row["after"], row["accuracy"]) for row in rows(tmp_path / "evaluations.csv")} == {
+            ("teach", "1.0")
+        }
+        running.advance(10)
+        assert rows(tmp_path / "evaluations.csv")[-1]["after"] == "bootstrap"
