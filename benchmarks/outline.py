@@ -75,20 +75,26 @@ def free_approach(thing: Thing, rng: np.random.Generator) -> tuple[Point, float]
     return None
 
 
+def cut_out(outliner: Outliner, photo: Image, hand: Hand) -> np.ndarray:
+    """The photo, with the hand's mask as a fourth channel."""
+    return np.dstack([photo, outliner.in_box(photo, box_of(hand.mask(photo.shape))).mask]).astype(np.float32)
+
+
+def pasted(image: Image, layer: np.ndarray, move: np.ndarray) -> Image:
+    moved = cv2.warpAffine(layer, move, image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    return (image + moved[..., 3:] * (moved[..., :3] - image)).astype(np.uint8)
+
+
 def pasted_gestures(outliner: Outliner, things: list[Thing], photo: Image, hand: Hand) -> Iterator[float]:
     """A real hand, cut out of `photo` and pasted so that it points at each object."""
-    rng = np.random.default_rng(SEED)
-    cut_out = np.dstack([photo, outliner.in_box(photo, box_of(hand.mask(photo.shape))).mask]).astype(
-        np.float32
-    )
+    rng, layer = np.random.default_rng(SEED), cut_out(outliner, photo, hand)
     for thing in things * GESTURES:
         if approach := free_approach(thing, rng):
             tip, angle = approach
             turn = math.degrees(math.atan2(*hand.direction[::-1]) - angle) + rng.normal(0, AIM_DEGREES)
             move = cv2.getRotationMatrix2D(hand.tip, turn, 1)
             move[:, 2] += np.subtract(tip, hand.tip)
-            moved = cv2.warpAffine(cut_out, move, thing.mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-            image = (thing.image + moved[..., 3:] * (moved[..., :3] - thing.image)).astype(np.uint8)
+            image = pasted(thing.image, layer, move)
             polygon = [tuple(move @ (*corner, 1)) for corner in hand.outline]
             yield pointed_iou(
                 outliner, image, tip, tuple(move[:, :2] @ hand.direction), polygon, box_of(thing.mask)

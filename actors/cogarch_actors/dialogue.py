@@ -89,7 +89,7 @@ class Dialogue(Actor, single=True):
 
     @on("select")
     def await_selection(self, wish: Entry[Any]) -> None:
-        self.situation.await_selection(wish.origin)
+        self.situation.await_selection(wish.origin, wish.source == self.context.name)
 
     @on("selection", initial=True)
     def note_selection(self, selection: Entry[Selection]) -> None:

@@ -19,10 +19,11 @@ from cogarch.messages import (
     Selection,
     Sighting,
 )
-from cogarch.vision.geometry import contains
+from cogarch.vision.geometry import iou
 from cogarch_blackboard import BlackboardError
 
 FIRST_FRAME_WITHIN = 20.0
+REACH = 0.03  # of the picture: a fingertip this near a button selects nothing
 STALLED_AFTER = 0.3  # seconds without a frame, after which changes are shown on the last one
 
 
@@ -83,12 +84,7 @@ class Tracking(Actor, divide_by="camera"):
     @on("pointing")
     async def select_by_hand(self, pointing: Pointing) -> None:
         desk = self.desks[pointing.camera]
-        if (
-            pointing.resting_since
-            and desk.frame
-            and desk.selector.is_new(pointing)
-            and not self.on_a_button(pointing)
-        ):
+        if desk.frame and desk.selector.has_come_to_rest(pointing) and not self.on_a_button(pointing):
             await self.choose(desk, pointing)
 
     @on("select", latest=True)
@@ -105,9 +101,9 @@ class Tracking(Actor, divide_by="camera"):
 
     def on_a_button(self, pointing: Pointing) -> bool:
         (x, y), (width, height), shown = pointing.tip or (0, 0), pointing.size, self.buttons.get()
-        return bool(
-            shown and any(contains(button.box, (x / width, y / height)) for button in shown.value.buttons)
-        )
+        x, y = x / width, y / height
+        finger = x - REACH, y - REACH, x + REACH, y + REACH
+        return any(iou(finger, button.box) for button in (shown.value.buttons if shown else ()))
 
     async def choose(self, desk: Desk, wish: Select | Pointing) -> None:
         attempt = desk.begin_selecting(wish, self.context.now())

@@ -225,8 +225,7 @@ class Conversation:
         context = self.context
         if context.act == "where" and (shown := self.situation.in_view(lambda t: t.track == context.track)):
             if self.situation.pointed < context.time and not self.situation.selected_since(context.time):
-                self._services.select(Select(box=shown[0][0].box, camera=context.camera))
-                await self._services.until(lambda: self.situation.selected_since(context.time), 5)
+                self.situation.select(Select(box=shown[0][0].box, camera=context.camera))
         elif context.act == "teach" and not self.situation.selected_since(
             context.time, other_than=context.track
         ):

@@ -85,7 +85,10 @@ class Guide:
             self._situation.services.adapt_skin()
         self._step, text = {  # type: ignore[assignment]
             OPEN: ("open", "Teach, find, or adapt skin?"),
-            TEACH: ("taking", "Point at the object, then take views of it from several sides."),
+            TEACH: (
+                "taking",
+                "Point at the object, or look straight at it. Then take views from several sides.",
+            ),
             FIND: ("finding", "Which object?"),
             SKIN: ("closed", "Hold your hand in the middle of the picture for a moment."),
             NAME: ("naming", "What is it called?"),
@@ -94,18 +97,24 @@ class Guide:
 
     async def _take_view(self, start: float, end: float) -> Answer:
         """Outline the object as it lies now. The hand that picked it may have moved on to the button."""
-        situation, now = self._situation, self._situation.services.now()
-        selection = await situation.this(start, end)
-        if (
-            self._selection
-            and selection.since == self._selection.since
-            and (thing := situation.selected(selection))
-        ):
-            situation.services.select(Select(box=thing.box, camera=selection.camera))
-            await situation.services.until(lambda: situation.selected_since(now), 5)
-            selection = await situation.this(start, end)
+        try:
+            selection = await self._situation.this(start, end)
+        except Refusal:  # with neither hand nor click, it is what the user looks at
+            view = next(iter(self._situation.views.values()), None)
+            if view is None:
+                raise
+            selection = await self._select(
+                Select((view.size[0] / 2, view.size[1] / 2), camera=view.camera), end
+            )
+        taken = self._selection and selection.since == self._selection.since
+        if taken and (thing := self._situation.selected(selection)):
+            selection = await self._select(Select(box=thing.box, camera=selection.camera), end)
         self._selection = selection
         self._views.append(selection.views[0])
         remark = f" It is {' and '.join(selection.remarks)}." if selection.remarks else ""
         text = f"View {len(self._views)} taken.{remark} Turn the object and take another, or name it."
         return Answer("view_taken", text, None, selection.box, selection.camera, selection.track)
+
+    async def _select(self, wish: Select, time: float) -> Selection:
+        self._situation.select(wish)
+        return await self._situation.this(time, time)

@@ -42,8 +42,10 @@ class Selector:
     def track(self) -> int | None:
         return self.selection and self.selection.track
 
-    def is_new(self, pointing: Pointing) -> bool:
-        return pointing.resting_since != self._rest
+    def has_come_to_rest(self, pointing: Pointing) -> bool:
+        """True once for each rest."""
+        before, self._rest = self._rest, pointing.resting_since
+        return self._rest not in (None, before)
 
     def begin(self, wish: Select | Pointing, frame: Frame, candidates: list[Box], now: float) -> Attempt:
         small, factor = shrink(frame.image, _SIDE)
@@ -52,7 +54,6 @@ class Selector:
         )
         assert wanted
         if isinstance(wish, Pointing):
-            self._rest = wish.resting_since
             wanted.hand = wish.hand and wish.hand.scaled(factor)
             selection = Selection(frame.camera, wish.resting_since or now, "hand", "outlining")
         else:

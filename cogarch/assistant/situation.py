@@ -47,8 +47,14 @@ class Situation:
         self._awaited: str | None = None  # the origin of a client's `select` that has no result yet
         self._results: deque[str] = deque(maxlen=64)
 
-    def await_selection(self, origin: str) -> None:
-        self._awaited = None if origin in self._results else origin
+    def select(self, wish: Select) -> None:
+        """Select as a client does. `this` then waits for the result."""
+        self._awaited = "our own, whose origin we learn when it comes back"
+        self.services.select(wish)
+
+    def await_selection(self, origin: str, ours: bool) -> None:
+        """Ours share the origin of the sentence, which may have selected before."""
+        self._awaited = None if origin in self._results and not ours else origin
 
     def note_selection(self, selection: Selection, origin: str) -> None:
         earlier = [

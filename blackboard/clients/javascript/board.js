@@ -52,7 +52,7 @@ export class Board {
   async *watch(key) {
     const { watch } = await this.call("watch", { key });
     try {
-      for (let cursor = 0; ; ) {
+      for (let cursor = 0; ;) {
         const reply = await this.call("next", { watch, cursor, timeout: 2 });
         cursor = reply.cursor;
         yield* reply.entries.map((entry) => entry.value);

@@ -35,8 +35,4 @@ while True:
     reply = call("next", watch=watch, cursor=cursor, timeout=2)
     cursor = reply["cursor"]
     for seen in (entry["value"] for entry in reply["entries"]):
-        print(
-            seen["frame"],
-            {thing["name"]: thing["box"] for thing in seen["objects"] if thing["name"]},
-            flush=True,
-        )
+        print(seen["frame"], {it["name"]: it["box"] for it in seen["objects"] if it["name"]}, flush=True)
