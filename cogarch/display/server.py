@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 import socket
 import ssl
 import threading
@@ -12,6 +13,7 @@ from typing import Any
 import msgspec
 import segno
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from cogarch.display.bridge import Bridge, is_token
@@ -32,6 +34,10 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+# Anybody can send what is no HTTP. They are told so, and must not be able to fill the terminal.
+_log = logging.getLogger(__name__)
+_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
 class PageServer:
@@ -93,7 +99,7 @@ class PageServer:
         app.router.add_get("/connection.json", self._connection_file)
         app.router.add_get("/qr.svg", self._qr_code)
         app.router.add_get("/{name:[^/]*}", _file)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+        self._runner = web.AppRunner(app, logger=_log, access_log=None, shutdown_timeout=0.5)
         await self._runner.setup()
         for listener, tls in sites:
             await web.SockSite(self._runner, listener, ssl_context=tls).start()

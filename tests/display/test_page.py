@@ -172,7 +172,7 @@ def test_each_camera_has_its_own_boxes(page, board):
 def test_names_stay_text_and_fit_a_phone(visit, site, board):
     page, name = live(visit(site.link, 360, 700, is_mobile=True), board), "<img src=x onerror=alert(1)>" * 7
     show(board, 2, Tracked(5, name, 0.9, MUG.box, [name], 1))
-    board.put("catalogue", Catalogue(1, [KnownObject(1, name, [], [], {name: True})], [], {}, {}))
+    board.put("catalogue", Catalogue(1, [KnownObject(1, name, [], [], {name: True})]))
     board.put("answer", Answer("learned", name, name))
     for place in (".box b", ".card b", "#announcer", "#caption-answer"):
         expect(page.locator(place)).to_have_text(name)

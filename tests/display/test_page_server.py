@@ -71,6 +71,13 @@ def test_other_sites_are_kept_out(site, headers, reason):
         assert (status, body[: len(reason)]) == (403, reason)
 
 
+def test_what_is_no_http_is_refused_and_not_logged(site, caplog):
+    with socket.create_connection(("127.0.0.1", urlsplit(site.link).port)) as client:
+        client.sendall(b"GET / HTTP/1.1\r\nno header\r\n\r\n")
+        assert b" 400 " in client.recv(100)
+    assert not caplog.records
+
+
 def test_the_websocket_carries_the_blackboards_messages(site, blackboard, board):
     async def talk(session):
         websocket, token = await session.ws_connect(f"{root(site.link)}/ws"), blackboard.connection.token

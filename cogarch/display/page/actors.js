@@ -21,7 +21,8 @@ export function showActors(board) {
     cards.forEach((card, other) => setOn(card, other === name));
     setText($("actor-name"), name);
     setText($("actor-class"), graph[name].use);
-    for (const use of ["reads", "writes"]) reconcile($(use), graph[name][use], String, (key) => make("li", {}, key));
+    for (const use of ["reads", "writes"])
+      reconcile($(use), graph[name][use], String, (key) => make("li", {}, key));
     drawRing(cards, edges, chosen);
   }
 
@@ -41,52 +42,87 @@ export function showActors(board) {
       const then = before.get(process(now)) ?? { ...now, rates: { handled: 0, written: 0, cpu: 0 } };
       const seconds = now.uptime - then.uptime;
       const rate = (key) => [key, (now[key] - then[key]) / seconds];
-      return { ...now, rates: seconds > 0 ? Object.fromEntries(["handled", "written", "cpu"].map(rate)) : then.rates };
+      return {
+        ...now,
+        rates: seconds > 0 ? Object.fromEntries(["handled", "written", "cpu"].map(rate)) : then.rates,
+      };
     };
     const reports = Object.entries(actors).map(([name, replicas]) => [name, replicas.map(rated)]);
-    before = new Map(reports.flatMap(([, replicas]) => replicas.map((replica) => [process(replica), replica])));
+    before = new Map(
+      reports.flatMap(([, replicas]) => replicas.map((replica) => [process(replica), replica])),
+    );
     for (const [name, replicas] of reports) if (cards.has(name)) updateCard(cards.get(name), replicas);
-    const troubled = reports.filter(([, replicas]) => replicas.some((replica) => replica.state !== "running"));
+    const troubled = reports.filter(([, replicas]) =>
+      replicas.some((replica) => replica.state !== "running"),
+    );
     $("show-actors").classList.toggle("troubled", troubled.length > 0);
-    const health = troubled.length ? `${troubled.map(([name]) => name).join(", ")} not running` : "all running";
+    const health = troubled.length
+      ? `${troubled.map(([name]) => name).join(", ")} not running`
+      : "all running";
     setText($("health"), `${counted(reports.length, "actor")}, ${health}`);
     const chosenReplicas = reports.find(([name]) => name === chosen)?.[1] ?? [];
-    reconcile($("replicas"), chosenReplicas, (r) => r.replica, () => make("li"), (line, r) => setText(line, describe(r)));
+    reconcile(
+      $("replicas"),
+      chosenReplicas,
+      (r) => r.replica,
+      () => make("li"),
+      (line, r) => setText(line, describe(r)),
+    );
   });
 
   let lines = [];
   const log = (...entries) => {
     lines = [...new Map([...lines, ...entries].map((entry) => [entry.id, entry])).values()];
     lines = lines.sort((a, b) => b.time - a.time).slice(0, LOG_LINES);
-    reconcile($("log"), lines, (entry) => entry.id, ({ value, time }) => {
-      const text = String(value?.text).replaceAll(board.token, "…").split("\n")[0];
-      const clock = make("time", {}, new Date(1000 * time).toLocaleTimeString());
-      return make(value?.level >= WARNING ? "li.trouble" : "li", {}, clock, text);
-    });
+    reconcile(
+      $("log"),
+      lines,
+      (entry) => entry.id,
+      ({ value, time }) => {
+        const text = String(value?.text).replaceAll(board.token, "…").split("\n")[0];
+        const clock = make("time", {}, new Date(1000 * time).toLocaleTimeString());
+        return make(value?.level >= WARNING ? "li.trouble" : "li", {}, clock, text);
+      },
+    );
   };
   board.watch("log", (_, entry) => log(entry));
   board.history("log").then((entries) => log(...entries));
 }
 
 function createCard(name, onclick) {
-  const chart = makeSvg("svg", { viewBox: `0 0 ${TRACE - 1} 1`, preserveAspectRatio: "none", "aria-hidden": true }, makeSvg("path", {}));
+  const chart = makeSvg(
+    "svg",
+    { viewBox: `0 0 ${TRACE - 1} 1`, preserveAspectRatio: "none", "aria-hidden": true },
+    makeSvg("path", {}),
+  );
   const lines = [make("span.flow"), make("small.load"), make("small.faults")];
   return make("button.actor", { onclick, trace: [] }, make("b", {}, name), ...lines, chart);
 }
 
 function updateCard(card, replicas) {
-  const [handled, written, cpu] = ["handled", "written", "cpu"].map((key) => total(replicas, (r) => r.rates[key]));
-  const [memory, errors, restarts] = ["memory", "errors", "restarts"].map((key) => total(replicas, (r) => r[key]));
+  const [handled, written, cpu] = ["handled", "written", "cpu"].map((key) =>
+    total(replicas, (r) => r.rates[key]),
+  );
+  const [memory, errors, restarts] = ["memory", "errors", "restarts"].map((key) =>
+    total(replicas, (r) => r[key]),
+  );
   const state = replicas.find((replica) => replica.state !== "running")?.state;
-  const faults = [state, errors && counted(errors, "error"), restarts && counted(restarts, "restart")].filter(Boolean);
+  const faults = [state, errors && counted(errors, "error"), restarts && counted(restarts, "restart")].filter(
+    Boolean,
+  );
   const copies = replicas.length > 1 ? ` · ×${replicas.length}` : "";
   card.dataset.health = state ? "down" : faults.length ? "scarred" : "well";
   setText(card.querySelector(".flow"), `${handled.toFixed(0)} in · ${written.toFixed(0)} out /s`);
-  setText(card.querySelector(".load"), `${(100 * cpu).toFixed(0)}% CPU · ${(memory / 2 ** 20).toFixed(0)} MB${copies}`);
+  setText(
+    card.querySelector(".load"),
+    `${(100 * cpu).toFixed(0)}% CPU · ${(memory / 2 ** 20).toFixed(0)} MB${copies}`,
+  );
   setText(card.querySelector(".faults"), faults.join(" · "));
   card.trace = [...card.trace, cpu].slice(-TRACE);
   const first = TRACE - card.trace.length;
-  const points = card.trace.map((load, index) => `L${first + index} ${1 - Math.sqrt(Math.min(1, Math.max(0, load)))}`);
+  const points = card.trace.map(
+    (load, index) => `L${first + index} ${1 - Math.sqrt(Math.min(1, Math.max(0, load)))}`,
+  );
   card.querySelector("path").setAttribute("d", `M${first} 1${points.join("")}V1Z`);
 }
 

@@ -114,7 +114,7 @@ export class Board {
   #receive(reply) {
     this.#expectReply();
     if (reply.error === "unauthorised") return this.#become("refused");
-    this.#backOff = 100;
+    if (!reply.error) this.#backOff = 100;
     this.#become("open");
     const waiting = this.#pending.get(reply.request);
     if (!waiting) return;

@@ -16,23 +16,31 @@ export class Boxes {
     if (camera !== this.#camera) this.#steady.clear();
     this.#camera = camera;
     const things = (tracked?.objects ?? []).toSorted((a, b) => a.track - b.track);
-    this.#steady = new Map(things.map(({ track, box }) => [track, steadied(box, this.#steady.get(track), size[0])]));
-    reconcile($("boxes"), things, (thing) => `${camera} ${thing.track}`, () => this.#create(), (element, thing) => {
-      const box = this.#steady.get(thing.track);
-      element.thing = thing;
-      place(element, box, size);
-      element.style.setProperty("--hue", hueOf(thing.object ?? 0));
-      element.classList.toggle("named", Boolean(thing.name));
-      element.classList.toggle("pointed", thing.track === tracked.pointed);
-      element.classList.toggle("found", thing.track === this.found);
-      element.classList.toggle("at-right", box[0] > 0.8 * size[0]);
-      element.dataset.tag = tagSide(box, size, this.buttons);
-      setOn(element, thing.track === tracked.selected);
-      setText(element.querySelector("b"), thing.name ?? "");
-      setText(element.querySelector("small"), thing.categories.join(" · "));
-      const words = [thing.name ?? "unnamed object", ...thing.categories, whereabouts(box, size)];
-      element.setAttribute("aria-label", words.join(", "));
-    });
+    this.#steady = new Map(
+      things.map(({ track, box }) => [track, steadied(box, this.#steady.get(track), size[0])]),
+    );
+    reconcile(
+      $("boxes"),
+      things,
+      (thing) => `${camera} ${thing.track}`,
+      () => this.#create(),
+      (element, thing) => {
+        const box = this.#steady.get(thing.track);
+        element.thing = thing;
+        place(element, box, size);
+        element.style.setProperty("--hue", hueOf(thing.object ?? 0));
+        element.classList.toggle("named", Boolean(thing.name));
+        element.classList.toggle("pointed", thing.track === tracked.pointed);
+        element.classList.toggle("found", thing.track === this.found);
+        element.classList.toggle("at-right", box[0] > 0.8 * size[0]);
+        element.dataset.tag = tagSide(box, size, this.buttons);
+        setOn(element, thing.track === tracked.selected);
+        setText(element.querySelector("b"), thing.name ?? "");
+        setText(element.querySelector("small"), thing.categories.join(" · "));
+        const words = [thing.name ?? "unnamed object", ...thing.categories, whereabouts(box, size)];
+        element.setAttribute("aria-label", words.join(", "));
+      },
+    );
   }
 
   elementOf(track) {
@@ -57,7 +65,8 @@ function steadied(box, before, width) {
 /** The first side of the box where its name is neither cut off nor under a button. */
 function tagSide([x0, y0, , y1], [width, height], buttons) {
   const [left, right] = [x0 / width, x0 / width + TAG.width];
-  const covered = (top) => buttons.some(({ box }) => box[0] < right && box[2] > left && box[1] < top + TAG.height && box[3] > top);
+  const covered = (top) =>
+    buttons.some(({ box }) => box[0] < right && box[2] > left && box[1] < top + TAG.height && box[3] > top);
   const free = (top) => top >= 0 && top + TAG.height <= 1 && !covered(top);
   return free(y0 / height - TAG.height) ? "above" : free(y1 / height) ? "below" : "inside";
 }

@@ -20,7 +20,8 @@ export function offerCamera(board) {
       canvas.getContext("2d").drawImage(video, 0, 0, canvas.width, canvas.height);
       const jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.88));
       // One frame is in flight at a time, so a slow network lowers the rate and adds no delay.
-      if (jpeg && stream.active) await board.put("client/frame", { jpeg: new Uint8Array(await jpeg.arrayBuffer()) });
+      if (jpeg && stream.active)
+        await board.put("client/frame", { jpeg: new Uint8Array(await jpeg.arrayBuffer()) });
       await due;
     }
   });
@@ -42,7 +43,10 @@ export function offerMicrophone(board, voice) {
         board.put("client/audio", { samples: new Uint8Array(), last: true });
         return context.close();
       }
-      $("use-microphone").style.setProperty("--level", voice.speaking ? 0 : Math.min(1, 2 * Math.sqrt(level)));
+      $("use-microphone").style.setProperty(
+        "--level",
+        voice.speaking ? 0 : Math.min(1, 2 * Math.sqrt(level)),
+      );
       if (board.state !== "open" || inFlight >= MOST_CHUNKS_IN_FLIGHT) return; // old commands must not act later
       if (voice.speaking) samples.fill(0);
       inFlight += 1;
@@ -65,7 +69,7 @@ function offer(board, device, sources, wanted, send) {
     setOn(toggle, false);
   }
 
-  async function start() {
+  async function start({ unasked = false } = {}) {
     setOn(toggle, true);
     try {
       const granted = await navigator.mediaDevices.getUserMedia(wanted);
@@ -73,7 +77,8 @@ function offer(board, device, sources, wanted, send) {
       stream = granted;
     } catch (error) {
       stop();
-      return toast(`The ${device} cannot be used: ${error.message || error.name}.`);
+      if (!unasked) toast(`The ${device} cannot be used: ${error.message || error.name}.`);
+      return;
     }
     stream.getTracks()[0].onended = stop;
     // A renewal names the seq of the last, and so fails once another page has taken over.
@@ -110,6 +115,6 @@ function offer(board, device, sources, wanted, send) {
   board.follow(sources, async (source) => {
     if (source?.kind !== "browser" || !toggle.hidden) return;
     toggle.hidden = false;
-    if (localStorage[device] !== "false" && !(await board.get(claimKey))) start();
+    if (localStorage[device] !== "false" && !(await board.get(claimKey))) start({ unasked: true });
   });
 }

@@ -26,8 +26,10 @@ export class Conversation {
       this.onAnswer(answer);
     });
     board.watch("heard", (heard, entry) => this.#hear(heard, entry));
-    for (const key of ["utterance", "answer"]) board.history(key).then((entries) => this.#add(...entries.slice(-KEPT)));
+    for (const key of ["utterance", "answer"])
+      board.history(key).then((entries) => this.#add(...entries.slice(-KEPT)));
     board.follow("catalogue", (catalogue) => this.#suggest(catalogue));
+    new ResizeObserver(([{ target }]) => (target.scrollTop = target.scrollHeight)).observe($("transcript"));
     $("composer").onsubmit = (event) => {
       event.preventDefault();
       if ($("sentence").value.trim()) this.say($("sentence").value.trim());
@@ -47,14 +49,18 @@ export class Conversation {
     $("hearing").hidden = text !== null;
     if (!text) return;
     setTimeout(() => {
-      const obeyed = (line) => line.key === "utterance" && line.value.text === text && line.time >= entry.time;
+      const obeyed = (line) =>
+        line.key === "utterance" && line.value.text === text && line.time >= entry.time;
       if (![...this.#lines.values()].some(obeyed)) this.#add(entry);
     }, OBEYED_WITHIN);
   }
 
   #add(...entries) {
     for (const entry of entries) if (typeof entry.value?.text === "string") this.#lines.set(entry.id, entry);
-    const lines = [...this.#lines.values()].sort((a, b) => a.time - b.time).slice(-KEPT);
+    const asked = (line) => (this.#lines.get(line.reply_to) ?? line).time; // an answer follows its question
+    const lines = [...this.#lines.values()]
+      .sort((a, b) => asked(a) - asked(b) || a.time - b.time)
+      .slice(-KEPT);
     this.#lines = new Map(lines.map((line) => [line.id, line]));
     const log = $("transcript");
     const atEnd = log.scrollTop + log.clientHeight > log.scrollHeight - 40;
@@ -72,14 +78,18 @@ export class Conversation {
 
   #suggest(catalogue) {
     const names = catalogue.objects.map((known) => known.name).filter(Boolean);
-    const questions = names.slice(-2).map((name) => `Where ${/[^siu]s$/.test(name) ? "are" : "is"} the ${name}?`);
+    const questions = names
+      .slice(-2)
+      .map((name) => `Where ${/[^siu]s$/.test(name) ? "are" : "is"} the ${name}?`);
     const sentences = ["This is the …", ...questions, "What is this?", "What do you know?"];
     const use = (sentence) => {
       if (!sentence.endsWith("…")) return this.say(sentence);
       $("sentence").value = sentence.slice(0, -1);
       $("sentence").focus();
     };
-    reconcile($("suggestions"), sentences, String, (text) => make("button", { onclick: () => use(text) }, text));
+    reconcile($("suggestions"), sentences, String, (text) =>
+      make("button", { onclick: () => use(text) }, text),
+    );
   }
 }
 

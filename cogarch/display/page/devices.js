@@ -16,7 +16,9 @@ export function offerDevices(board) {
     if (page?.remote_link) {
       setText($("remote-link"), page.remote_link);
       setText($("fingerprint"), page.fingerprint);
-      [$("qr").src, $("connection-file").href] = await Promise.all(["qr.svg", "connection.json"].map(download));
+      [$("qr").src, $("connection-file").href] = await Promise.all(
+        ["qr.svg", "connection.json"].map(download),
+      );
     }
     $("devices").showModal();
   }

@@ -81,7 +81,8 @@ let toastTimer;
 
 /** A passing message, perhaps with one thing to do about it: `{label, act}`. */
 export function toast(text, action) {
-  const button = action && make("button", { onclick: () => ($("toast").replaceChildren(), action.act()) }, action.label);
+  const button =
+    action && make("button", { onclick: () => ($("toast").replaceChildren(), action.act()) }, action.label);
   // A modal dialog makes all else inert, so the message moves into it.
   (document.querySelector("dialog[open]") ?? document.body).append($("toast"));
   $("toast").replaceChildren(make("div", {}, make("span", {}, text), button));

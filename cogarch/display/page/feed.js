@@ -21,7 +21,8 @@ export class Feed {
   /** The newest picture that is ready to be shown, if it has not been taken yet. */
   take() {
     const tracked = this.#results.objects.at(-1)?.captured ?? Infinity;
-    const ready = (picture) => picture.captured <= tracked || performance.now() > picture.arrived + LONGEST_HOLD;
+    const ready = (picture) =>
+      picture.captured <= tracked || performance.now() > picture.arrived + LONGEST_HOLD;
     return this.#pictures.splice(0, this.#pictures.findLastIndex(ready) + 1).at(-1);
   }
 

@@ -31,7 +31,8 @@ export function showGallery(board, stage, say) {
     }
   }
 
-  const undo = () => change({ kind: "undo" }, (done) => `${UNDONE[done.kind] ?? "Undone:"} “${nameOf(done)}”.`);
+  const undo = () =>
+    change({ kind: "undo" }, (done) => `${UNDONE[done.kind] ?? "Undone:"} “${nameOf(done)}”.`);
 
   function createCard({ id }) {
     const open = () => {
@@ -51,12 +52,16 @@ export function showGallery(board, stage, say) {
     const cover = known.view_ids.findLast((id) => !selfTaught.has(id)) ?? known.view_ids.at(-1);
     reconcile(card.querySelector(".cover"), cover === undefined ? [] : [cover], String, thumbnail);
     setText(card.querySelector("b"), nameOf(known));
-    setText(card.querySelector("small"), [counted(known.view_ids.length, "view"), ...labelsOf(known)].join(" · "));
+    setText(
+      card.querySelector("small"),
+      [counted(known.view_ids.length, "view"), ...labelsOf(known)].join(" · "),
+    );
   }
 
   function showCards() {
     const wanted = $("filter").value.trim().toLowerCase();
-    const fits = (known) => [nameOf(known), ...labelsOf(known)].some((word) => word.toLowerCase().includes(wanted));
+    const fits = (known) =>
+      [nameOf(known), ...labelsOf(known)].some((word) => word.toLowerCase().includes(wanted));
     reconcile($("cards"), objects.filter(fits).reverse(), (known) => known.id, createCard, updateCard);
     setText($("known-count"), objects.length ? String(objects.length) : "");
     $("first-steps").hidden = objects.length > 0;
@@ -102,18 +107,26 @@ export function showGallery(board, stage, say) {
   $("filter").oninput = () => (showCards(), markInView());
   $("undo").onclick = undo;
   $("forget").onclick = () =>
-    change({ kind: "forget", who: opened }, (done) => `Forgot “${nameOf(done)}”. You can undo that for five minutes.`);
+    change(
+      { kind: "forget", who: opened },
+      (done) => `Forgot “${nameOf(done)}”. You can undo that for five minutes.`,
+    );
   $("find").onclick = () => (dialog.close(), say(`Where is the ${openedObject().name}?`));
   $("rename").onsubmit = (event) => {
     event.preventDefault();
-    change({ kind: "rename", who: opened, name: $("new-name").value }, (done) => `Renamed to “${done.name}”.`);
+    change(
+      { kind: "rename", who: opened, name: $("new-name").value },
+      (done) => `Renamed to “${done.name}”.`,
+    );
   };
 }
 
 /** Gives a function from a view's id to a canvas, which is filled once it is scrolled into sight. */
 function thumbnails(board) {
   const observer = new IntersectionObserver(async (sightings) => {
-    const canvases = sightings.filter((sighting) => sighting.isIntersecting).map((sighting) => sighting.target);
+    const canvases = sightings
+      .filter((sighting) => sighting.isIntersecting)
+      .map((sighting) => sighting.target);
     if (!canvases.length) return;
     canvases.forEach((canvas) => observer.unobserve(canvas));
     const stored = await board.ask("memory/views", [...new Set(canvases.map((canvas) => canvas.viewId))]);

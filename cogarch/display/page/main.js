@@ -13,7 +13,10 @@ import { Voice } from "./voice.js";
 const STATES = {
   open: ["Live", ""],
   lost: ["Offline", "The run does not answer. It may have ended; this page keeps trying."],
-  refused: ["Locked", "This page needs the present run's token. Open the link that “cogarch run” has printed."],
+  refused: [
+    "Locked",
+    "This page needs the present run's token. Open the link that “cogarch run” has printed.",
+  ],
 };
 
 /** Takes the token out of the address bar, where onlookers and bookmarks would get it. */

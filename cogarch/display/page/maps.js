@@ -9,7 +9,8 @@ export function offerMaps(board, stage) {
   const maps = new Map();
   let overlaid = null;
 
-  const wish = () => isOn(toggle) && board.state === "open" && board.put("show_maps", true, { ttl: (3 * RENEW) / 1000 });
+  const wish = () =>
+    isOn(toggle) && board.state === "open" && board.put("show_maps", true, { ttl: (3 * RENEW) / 1000 });
 
   function overlay(name) {
     overlaid = name;

@@ -39,7 +39,18 @@ function write(value, parts) {
   }
 }
 
-const NUMBERS = ["Float32", "Float64", "Uint8", "Uint16", "Uint32", "BigUint64", "Int8", "Int16", "Int32", "BigInt64"];
+const NUMBERS = [
+  "Float32",
+  "Float64",
+  "Uint8",
+  "Uint16",
+  "Uint32",
+  "BigUint64",
+  "Int8",
+  "Int16",
+  "Int32",
+  "BigInt64",
+];
 const NUMBER_SIZES = [4, 8, 1, 2, 4, 8, 1, 2, 4, 8];
 
 export function decode(bytes) {

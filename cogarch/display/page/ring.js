@@ -3,16 +3,19 @@
 import { $, makeSvg } from "./dom.js";
 
 const CELL = 144; // pixels that a card takes, with its gap
-const PULL = 0.75; // how far an edge bends towards the middle
 
-const matches = (pattern, key) => (pattern.endsWith("*") ? key.startsWith(pattern.slice(0, -1)) : key === pattern);
+const matches = (pattern, key) =>
+  pattern.endsWith("*") ? key.startsWith(pattern.slice(0, -1)) : key === pattern;
 const overlap = (a, b) => matches(a, b.replace("*", "")) || matches(b, a.replace("*", ""));
 
 /** Each [writer, reader] that share a key. */
 export function edgesOf(graph) {
-  const feeds = (from, to) => graph[from].writes.some((key) => graph[to].reads.some((read) => overlap(key, read)));
+  const feeds = (from, to) =>
+    graph[from].writes.some((key) => graph[to].reads.some((read) => overlap(key, read)));
   const names = Object.keys(graph);
-  return names.flatMap((from) => names.filter((to) => to !== from && feeds(from, to)).map((to) => [from, to]));
+  return names.flatMap((from) =>
+    names.filter((to) => to !== from && feeds(from, to)).map((to) => [from, to]),
+  );
 }
 
 export function drawRing(cards, edges, chosen) {
@@ -23,11 +26,12 @@ export function drawRing(cards, edges, chosen) {
 
   const [width, height] = [ring.offsetWidth, ring.offsetHeight];
   const spine = Math.max(0, height - width) / 2; // the middle of a tall ring is a line
+  const pull = spine ? 1.3 : 0.75; // how far an edge bends towards it
   const ends = (name) => {
     const card = cards.get(name);
     const [x, y] = [card.offsetLeft + card.offsetWidth / 2, card.offsetTop + card.offsetHeight / 2];
     const middle = [width / 2, Math.min(Math.max(y, height / 2 - spine), height / 2 + spine)];
-    return [`${x} ${y}`, `${x + PULL * (middle[0] - x)} ${y + PULL * (middle[1] - y)}`];
+    return [`${x} ${y}`, `${x + pull * (middle[0] - x)} ${y + pull * (middle[1] - y)}`];
   };
   const paths = edges.map(([from, to]) => {
     const [[start, first], [end, second]] = [ends(from), ends(to)];

@@ -26,7 +26,9 @@ export function enableSelecting(board, stage, say) {
   }
 
   const inFrame = (shares) => shares.map((share, index) => share * stage.picture.size[index % 2]);
-  followPointer((shares) => stage.picture && select({ [shares.length === 2 ? "point" : "box"]: inFrame(shares) }));
+  followPointer(
+    (shares) => stage.picture && select({ [shares.length === 2 ? "point" : "box"]: inFrame(shares) }),
+  );
   followArrows((shares) => stage.picture && select({ point: inFrame(shares) }));
   stage.boxes.onChoose = (thing) => select({ box: thing.box });
   $("stage").addEventListener("keydown", (event) => event.key === "Escape" && select({}));
@@ -41,7 +43,8 @@ export function enableSelecting(board, stage, say) {
     since = selection.since;
     const remarks = selection.remarks.length ? ` It is ${selection.remarks.join(" and ")}.` : "";
     setText($("announcer"), selection.state === "selected" ? `Selected.${remarks}` : "Nothing is selected.");
-    unpainted = selection.state === "selected" && selection.camera === stage.camera ? { ...selection, mine } : null;
+    unpainted =
+      selection.state === "selected" && selection.camera === stage.camera ? { ...selection, mine } : null;
   });
   board.watch("answer", stopNaming);
 
@@ -66,7 +69,11 @@ export function enableSelecting(board, stage, say) {
 
   $("naming").onsubmit = (event) => {
     event.preventDefault();
-    say(`This is the ${$("name").value.trim().replace(/^(the|my|an?) /i, "")}`);
+    say(
+      `This is the ${$("name")
+        .value.trim()
+        .replace(/^(the|my|an?) /i, "")}`,
+    );
     stopNaming();
   };
 }

@@ -135,10 +135,16 @@ export class Stage extends EventTarget {
 
 function showButtons(buttons, say) {
   const create = ({ label }) => make("button", { onclick: () => say(label) }, make("span", {}, label));
-  reconcile($("buttons"), buttons, (button) => button.label, create, (element, button) => {
-    place(element, button.box);
-    element.style.setProperty("--progress", button.progress);
-  });
+  reconcile(
+    $("buttons"),
+    buttons,
+    (button) => button.label,
+    create,
+    (element, button) => {
+      place(element, button.box);
+      element.style.setProperty("--progress", button.progress);
+    },
+  );
 }
 
 function drawCone(pointing, [width, height]) {

@@ -22,7 +22,8 @@ export class Voice {
       const on = !isOn(toggle);
       if (on && !localVoice()) return toast("This browser has no English voice that works offline.");
       setOn(toggle, (localStorage.voice = on));
-      if (on) this.speak("I will speak my answers."); // phones allow speech only once a touch has begun some
+      if (on)
+        this.speak("I will speak my answers."); // phones allow speech only once a touch has begun some
       else speechSynthesis.cancel();
     };
   }
@@ -36,7 +37,10 @@ export class Voice {
     const announce = () => this.#board.put("speaking", true, { ttl: (3 * RENEW) / 1000 });
     clearInterval(this.#renewal);
     // Browsers do not always report the end, and the assistant must not stay deaf.
-    this.#renewal = setInterval(() => (speechSynthesis.speaking ? announce() : this.#fallSilent(speech)), RENEW);
+    this.#renewal = setInterval(
+      () => (speechSynthesis.speaking ? announce() : this.#fallSilent(speech)),
+      RENEW,
+    );
     speech.onend = speech.onerror = () => this.#fallSilent(speech);
     announce();
     speechSynthesis.cancel();
@@ -56,6 +60,8 @@ export class Voice {
 
 /** The other voices send their text to a server. */
 function localVoice() {
-  const voices = speechSynthesis.getVoices().filter((voice) => voice.localService && voice.lang.startsWith("en"));
+  const voices = speechSynthesis
+    .getVoices()
+    .filter((voice) => voice.localService && voice.lang.startsWith("en"));
   return voices.find((voice) => voice.default) ?? voices[0];
 }
