@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from cogarch.models.imagenet import Floats
-from cogarch.recognition.samples import Rows, representatives, unpacked
+from cogarch.recognition.samples import Rows, joined, representatives, separated, unpacked
 
 _BUDGET = 1200  # rows, shared among the objects
-_FEWEST, _MOST = 4, 96  # for one object
+_FEWEST, _MOST = 6, 96  # for one object
 
 
 class Exemplars:
@@ -41,12 +41,16 @@ class Exemplars:
         starts = np.cumsum([0] + [len(rows) for rows in self.rows[:-1]])
         return np.maximum.reduceat(vectors @ self._vectors.T, starts, axis=1)
 
+    def support(self, vector: Floats, index: int) -> float:
+        """The mean cosine to an object's two nearest exemplars, which one chance likeness sways less."""
+        return float(np.sort(unpacked(self.rows[index]) @ vector)[-2:].mean())
+
     def state(self) -> dict[str, Any]:
-        return {"rows": np.concatenate(self.rows), "counts": np.array([len(rows) for rows in self.rows])}
+        return joined(self.rows)
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(np.split(state["rows"], np.cumsum(state["counts"])[:-1]))
+        return cls(separated(state))
 
 
 def _quota(objects: int) -> int:

@@ -1,20 +1,18 @@
 """Looks at pictures with a trained model."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, cast
+from collections.abc import Iterable
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from cogarch.recognition.appearance import STRIDE, extent_of, figure_vector, patch_grid
-from cogarch.recognition.describer import Describer
-from cogarch.recognition.model import ObjectModel, Search
-from cogarch.recognition.proposals import outlined, proposals
-from cogarch.vision.distortion import Distortion, cropped
-from cogarch.vision.geometry import Box, Image, area, bounds, intersection
+from cogarch.recognition.appearance import BLOCK
+from cogarch.recognition.describer import Describer, salient_boxes
+from cogarch.recognition.model import ObjectModel
+from cogarch.recognition.search import THRESHOLD, Search
+from cogarch.vision.distortion import cropped
+from cogarch.vision.geometry import Box, Image, bounds, centre, contains, intersection
 
-THRESHOLD = 0.6
-_CANDIDATES = 16
+_SIDES = 192, 640  # pictures are searched at a longest side between these
 
 
 class Guess(NamedTuple):
@@ -45,41 +43,44 @@ def find(
     within: Box | None = None,
     threshold: float | None = None,
 ) -> list[Found]:
-    """The taught objects in the picture, best first, each at most once."""
+    """The taught objects whose centres lie `within` a box, or anywhere: best first, and each at most once."""
+    within = within or bounds(image)
     if model.search:
-        found = [
-            each
-            for each in _searched(describer, model, model.search, image)
-            if each.score >= (THRESHOLD if threshold is None else threshold)
-        ]
+        found = _searched(
+            describer, model, model.search, image, within, THRESHOLD if threshold is None else threshold
+        )
     else:
-        guesses = ((identify(describer, model, image, box), box) for box in describer.salient_boxes(image))
+        guesses = (
+            [(identify(describer, model, image, box), box) for box in salient_boxes(image)]
+            if model.ids
+            else []
+        )
         found = [
-            Found(guess.id, guess.score, box) for guess, box in guesses if guess.sure and guess.id is not None
+            Found(guess.id, guess.score, box)
+            for guess, box in guesses
+            if guess.id is not None and (guess.sure if threshold is None else guess.score >= threshold)
         ]
-    return _one_name_a_place(found)
+    return _best_of_each(each for each in found if contains(within, centre(each.box)))
 
 
-def _searched(describer: Describer, model: ObjectModel, search: Search, image: Image) -> Iterator[Found]:
-    factor = 640 / max(image.shape[:2])
-    size = [max(round(side * factor / STRIDE), 1) * STRIDE for side in image.shape[1::-1]]
-    frame = cast(Image, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    back = np.tile(np.divide(image.shape[1::-1], size), 2)
-    for proposal in proposals(search.locator.heat(patch_grid(describer.mobilenet, frame)), _CANDIDATES):
-        window, cover = outlined(frame, proposal)
-        vector = figure_vector(describer.mobilenet, cropped(frame, window), cover, Distortion())
-        score = 0.88 * search.figures.closeness(vector[None])[0, proposal.object] + 0.12 * proposal.peak
-        box = np.add(extent_of(cover), window[:2] * 2) * back
-        yield Found(model.ids[proposal.object], float(score), tuple(box.tolist()))
+def _searched(
+    describer: Describer, model: ObjectModel, search: Search, image: Image, within: Box, threshold: float
+) -> list[Found]:
+    longest = max(image.shape[:2])
+    factor = float(np.clip(longest, *_SIDES)) / longest
+    margin = np.array([-2, -2, 2, 2]) * BLOCK / factor
+    window = intersection(tuple(np.round(within + margin)), bounds(image))
+    found = []
+    for candidate in search.candidates(describer.appearance, cropped(image, window), factor):
+        if candidate.score >= threshold:
+            box = tuple(np.add(candidate.box, window[:2] * 2).tolist())
+            named = identify(describer, model, image, box).id if describer.plugged_in else None
+            found.append(Found(model.ids[candidate.object] if named is None else named, candidate.score, box))
+    return found
 
 
-def _one_name_a_place(found: Iterable[Found]) -> list[Found]:
-    kept: list[Found] = []
+def _best_of_each(found: Iterable[Found]) -> list[Found]:
+    best: dict[int, Found] = {}
     for each in sorted(found, key=lambda each: -each.score):
-        if not any(each.id == other.id or _same_place(each.box, other.box) for other in kept):
-            kept.append(each)
-    return kept
-
-
-def _same_place(a: Box, b: Box) -> bool:
-    return area(intersection(a, b)) > 0.7 * max(area(a), area(b))
+        best.setdefault(each.id, each)
+    return list(best.values())

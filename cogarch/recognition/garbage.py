@@ -1,5 +1,6 @@
 """The garbage class: samples of what was seen and not taught."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,9 +8,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cogarch.recognition.samples import Description, Rows, lottery, unpacked
+from cogarch.recognition.samples import Description, Rows, fingerprints, lottery, unpacked
+from cogarch.vision.geometry import Box, Image, area, bounds
+from cogarch.vision.view import View
 
 Places = NDArray[np.float64]  # rows of a picture's hash, then x, y or a box
+
+
+def picture_hash(view: View) -> int:
+    return zlib.crc32(view.jpeg)
+
+
+def has_surroundings(image: Image, box: Box) -> bool:
+    return area(box) < 0.8 * area(bounds(image))
 
 
 @dataclass(frozen=True)
@@ -27,24 +38,33 @@ class Garbage:
         pairs = [(each[f"{part}.garbage"], each[f"{part}.places"]) for each in descriptions]
         return cls(*(np.concatenate(arrays) for arrays in zip(*pairs, strict=True)))
 
-    def __add__(self, other: Self) -> Self:
-        return type(self)(
-            np.concatenate([self.rows, other.rows]), np.concatenate([self.places, other.places])
-        )
-
     def __getitem__(self, chosen: NDArray[Any]) -> Self:
         return type(self)(self.rows[chosen], self.places[chosen])
 
-    def thinned(self, count: int) -> Self:
+    def cleaned(self, count: int, boxes: Places, taught: Sequence[Rows], sameness: float) -> Self:
+        return self._thinned(count)._outside(boxes)._unlike(taught, sameness)
+
+    def joined(
+        self, seen: Self, count: int, boxes: Places, taught: Sequence[Rows], latest: Rows, sameness: float
+    ) -> Self:
+        """After one more view. What was here already need only be compared with that view's samples."""
+        pool = self._and(seen)._thinned(count)._outside(boxes)
+        old = np.isin(fingerprints(pool.rows), fingerprints(self.rows))
+        return pool[old]._unlike([latest], sameness)._and(pool[~old]._unlike(taught, sameness))
+
+    def _and(self, other: Self) -> Self:
+        return type(self)(np.vstack([self.rows, other.rows]), np.vstack([self.places, other.places]))
+
+    def _thinned(self, count: int) -> Self:
         return self[lottery(self.rows, count)]
 
-    def outside(self, boxes: Places) -> Self:
+    def _outside(self, boxes: Places) -> Self:
         boxes = boxes[np.isin(boxes[:, 0], self.places[:, 0])]
         picture, x, y = self.places.T[:, :, None]
         within = (boxes[:, 1] <= x) & (x <= boxes[:, 3]) & (boxes[:, 2] <= y) & (y <= boxes[:, 4])
         return self[~(within & (picture == boxes[:, 0])).any(axis=1)]
 
-    def unlike(self, taught: Sequence[Rows], sameness: float) -> Self:
+    def _unlike(self, taught: Sequence[Rows], sameness: float) -> Self:
         vectors = unpacked(self.rows)
         closest = np.zeros(len(vectors), np.float32)
         for start in range(0, len(taught) if len(vectors) else 0, 32):

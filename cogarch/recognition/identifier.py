@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,21 @@ from cogarch.models.imagenet import Floats
 from cogarch.recognition.config import Config
 from cogarch.recognition.exemplars import Exemplars
 from cogarch.recognition.garbage import Garbage, Places
-from cogarch.recognition.samples import Description, exchange, gathered, lottery, nested, part_of, unpacked
+from cogarch.recognition.samples import (
+    Description,
+    anchor,
+    exchange,
+    gathered,
+    labelled,
+    lottery,
+    nested,
+    part_of,
+    unpacked,
+)
 
 _GARBAGE_ROWS = 128
 _SAMENESS = 0.8
 _STRUCTURE_ROWS = 2000  # enough to place V, P and the nodes
-_ORIGIN_WEIGHT = 30  # without garbage at the origin, a lone object's map would answer 1 to everything
 _PROBES = 256
 _STRANGERS_NAMED = 0.02
 
@@ -30,17 +40,11 @@ class Identifier:
     garbage: Garbage
 
     @classmethod
-    def trained(
-        cls,
-        config: Config,
-        objects: Sequence[Sequence[Description]],
-        scenes: Sequence[Description],
-        boxes: Places,
-    ) -> Self:
+    def trained(cls, config: Config, objects: Sequence[Sequence[Description]], boxes: Places) -> Self:
         taught = [rows[lottery(rows, len(rows))] for rows in (gathered(views, "crops") for views in objects)]
         exemplars = Exemplars.chosen_from(taught)
-        garbage = Garbage.of(scenes, "crops").thinned(_GARBAGE_ROWS).outside(boxes)
-        garbage = garbage.unlike(exemplars.rows, _SAMENESS)
+        seen = Garbage.of(chain(*objects), "crops")
+        garbage = seen.cleaned(_GARBAGE_ROWS, boxes, exemplars.rows, _SAMENESS)
         share = _STRUCTURE_ROWS // len(taught) + 1
         typical = unpacked(np.concatenate([garbage.rows] + [rows[:share] for rows in taught]))
         network = VplNetwork.around(typical, config.sizes, np.random.default_rng(0))
@@ -49,17 +53,17 @@ class Identifier:
             classes = np.repeat(np.arange(len(group)) + start, [len(rows) for rows in group])
             network.add(unpacked(np.concatenate(group)), classes)
         network.add(unpacked(garbage.rows), GARBAGE)
-        network.add(np.zeros_like(typical[:1]), GARBAGE, _ORIGIN_WEIGHT)
+        anchor(network, typical.shape[1])
         return cls(config, network, exemplars, garbage)
 
     def add(self, index: int, view: Description, boxes: Places) -> None:
         self.exemplars.add(index, view["crops"])
         self.network.add(unpacked(view["crops"]), index)
-        seen = Garbage.of([view], "crops").unlike(self.exemplars.rows, _SAMENESS)
-        garbage = (
-            (self.garbage.unlike([view["crops"]], _SAMENESS) + seen).thinned(_GARBAGE_ROWS).outside(boxes)
+        seen = Garbage.of([view], "crops")
+        garbage = self.garbage.joined(
+            seen, _GARBAGE_ROWS, boxes, self.exemplars.rows, view["crops"], _SAMENESS
         )
-        exchange(self.network, GARBAGE, self.garbage.rows, garbage.rows)
+        exchange(self.network, labelled([], self.garbage.rows), labelled([], garbage.rows))
         self.garbage = garbage
         vars(self).pop("threshold", None)
 

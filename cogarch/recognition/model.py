@@ -1,7 +1,6 @@
 """All that has been learned about the taught objects, by their ids."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +10,7 @@ from cogarch.recognition.exemplars import Exemplars
 from cogarch.recognition.identifier import Identifier
 from cogarch.recognition.locator import Locator
 from cogarch.recognition.samples import Description, gathered, nested, part_of, unpacked
-
-
-@dataclass
-class Search:
-    """What finding needs, where it does not rely on attention."""
-
-    locator: Locator
-    figures: Exemplars
+from cogarch.recognition.search import Search
 
 
 class ObjectModel:
@@ -36,31 +28,28 @@ class ObjectModel:
         self._boxes = np.zeros((0, 5))  # a picture's hash and the box taught in it, for each view
 
     @classmethod
-    def trained(
-        cls, config: str, objects: Mapping[int, Sequence[Description]], scenes: Sequence[Description] = ()
-    ) -> Self:
-        """Complete training. The order of the views and scenes does not matter."""
+    def trained(cls, config: str, objects: Mapping[int, Sequence[Description]]) -> Self:
+        """Complete training. The order of the views does not matter."""
         model = cls(config)
-        model._train(objects, scenes)
+        model._train(objects)
         return model
 
-    def _train(self, objects: Mapping[int, Sequence[Description]], scenes: Sequence[Description]) -> None:
+    def _train(self, objects: Mapping[int, Sequence[Description]]) -> None:
         self.ids = sorted(object_id for object_id, views in objects.items() if views)
         if not self.ids:
             return
         taught = [objects[object_id] for object_id in self.ids]
-        every_view = [view for views in taught for view in views]
-        seen = [*every_view, *scenes]
-        self._boxes = np.stack([view["box"] for view in every_view])
-        self.identifier = Identifier.trained(self._settings, taught, seen, self._boxes)
+        self._boxes = np.stack([view["box"] for views in taught for view in views])
+        self.identifier = Identifier.trained(self._settings, taught, self._boxes)
         if self._settings.pretrained:
             figures = Exemplars.chosen_from([gathered(views, "figures") for views in taught])
-            self.search = Search(Locator.trained(taught, seen, self._boxes), figures)
+            self.search = Search(Locator.trained(taught, self._boxes), figures)
 
     def add(self, object_id: int, view: Description) -> None:
         """Fast training on one view, of a new object or a known one."""
         if self.identifier is None:
-            return self._train({object_id: [view]}, ())
+            self._train({object_id: [view]})
+            return
         if object_id not in self.ids:
             self.ids.append(object_id)
         index = self.ids.index(object_id)
@@ -69,7 +58,6 @@ class ObjectModel:
         if self.search:
             self.search.locator.add(index, view, self._boxes)
             self.search.figures.add(index, view["figures"])
-        return None
 
     def remove(self, object_id: int) -> None:
         """The object is never named again. Traces of it stay in V, P and the sums until complete training."""

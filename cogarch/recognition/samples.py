@@ -1,13 +1,13 @@
 """Feature vectors as they are stored and sent: a byte a number, and a bounded number of rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cogarch.learning.quantisation import Indices
-from cogarch.learning.vpl_network import VplNetwork
+from cogarch.learning.vpl_network import GARBAGE, VplNetwork
 from cogarch.models.imagenet import Floats
 
 Description = dict[str, NDArray[Any]]
@@ -59,12 +59,33 @@ def gathered(descriptions: Iterable[Description], part: str) -> Rows:
     return np.concatenate([description[part] for description in descriptions])
 
 
-def exchange(network: VplNetwork, index: int, old: Rows, new: Rows) -> None:
-    """Fast training on what differs between two sets of one class's samples."""
-    before, after = fingerprints(old), fingerprints(new)
-    for rows, weight in (old[~np.isin(before, after)], -1), (new[~np.isin(after, before)], 1):
-        if len(rows):
-            network.add(unpacked(rows), index, weight)
+def labelled(objects: Sequence[Rows], garbage: Rows) -> tuple[Rows, Indices]:
+    counts = [len(rows) for rows in (*objects, garbage)]
+    return np.concatenate([*objects, garbage]), np.repeat([*range(len(objects)), GARBAGE], counts)
+
+
+def exchange(network: VplNetwork, old: tuple[Rows, Indices], new: tuple[Rows, Indices]) -> None:
+    """Fast training on what differs between two sets of labelled samples."""
+    before, after = (fingerprints(rows) + classes.astype(np.uint64) for rows, classes in (old, new))
+    for (rows, classes), changed, weight in (
+        (old, ~np.isin(before, after), -1),
+        (new, ~np.isin(after, before), 1),
+    ):
+        network.add(unpacked(rows[changed]), classes[changed], weight)
+
+
+def anchor(network: VplNetwork, width: int) -> None:
+    """Put garbage at the origin. Without any, a lone object's map would answer 1 to everything."""
+    network.add(np.zeros((1, width), np.float32), GARBAGE, weight=30)
+
+
+def joined(objects: Sequence[Rows]) -> dict[str, Any]:
+    """Each object's rows, as a state."""
+    return {"rows": np.concatenate(objects), "counts": np.array([len(rows) for rows in objects])}
+
+
+def separated(state: Mapping[str, Any]) -> list[Rows]:
+    return np.split(state["rows"], np.cumsum(state["counts"])[:-1])
 
 
 def nested(**parts: Mapping[str, Any]) -> dict[str, Any]:

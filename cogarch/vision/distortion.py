@@ -20,6 +20,7 @@ class Distortion(NamedTuple):
     stretch: tuple[float, float] = (1, 1)  # before turning; a negative factor mirrors
     shift: tuple[float, float] = (0, 0)  # as a share of the copy's size
     gains: tuple[float, float, float] = (1, 1, 1)  # blue, green, red
+    blur: float = 0  # in pixels of the copy
     backdrop: tuple[int, int, int] | None = None  # replaces what is not the object
 
 
@@ -58,8 +59,21 @@ def turning(degrees: float) -> NDArray[np.float64]:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def relit(image: Image, gains: tuple[float, float, float]) -> Image:
-    return image if gains == (1, 1, 1) else cast(Image, cv2.transform(image, np.diag(gains)))
+def degraded(image: Image, how: Distortion) -> Image:
+    """In other light, and with less detail."""
+    if how.blur:
+        image = cast(Image, cv2.GaussianBlur(image, (0, 0), how.blur))
+    return image if how.gains == (1, 1, 1) else cast(Image, cv2.transform(image, np.diag(how.gains)))
+
+
+def occluded(cover: Cover, direction: float) -> Cover:
+    """Without the third of the object that lies furthest in a direction, given in degrees."""
+    ys, xs = np.nonzero(cover)
+    along = turning(direction)[:, 0] @ [xs, ys]
+    hidden = along > np.quantile(along, 2 / 3)
+    rest = cover.copy()
+    rest[ys[hidden], xs[hidden]] = 0
+    return rest
 
 
 def in_front_of(image: Image, cover: Cover, background: Image) -> Image:
@@ -78,3 +92,9 @@ def averaged(values: NDArray[np.float32], rows: int, columns: int) -> NDArray[np
     height, width, *channels = values.shape
     by_row = values.reshape(rows, height // rows, -1).mean(axis=1)
     return cast(NDArray[np.float32], by_row.reshape(rows, columns, width // columns, *channels).mean(axis=2))
+
+
+def swollen(cover: Cover) -> Cover:
+    """With a rim of background, as a rough outline leaves."""
+    side = 2 * int(0.08 * np.sqrt(cover.sum())) + 3
+    return cast(Cover, cv2.dilate(cover, np.ones((side, side), np.uint8)))

@@ -1,0 +1,93 @@
+"""Finding by default: patches propose places, and a second look at each, cut out, confirms or rejects."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cogarch.recognition.appearance import Appearance, in_blocks
+from cogarch.recognition.exemplars import Exemplars
+from cogarch.recognition.locator import Locator
+from cogarch.recognition.proposals import Proposal, Region, outlined, proposals
+from cogarch.vision.distortion import Distortion, cropped
+from cogarch.vision.figure import extent_of
+from cogarch.vision.geometry import Box, Image, Mask
+
+THRESHOLD = 0.645
+
+_LOOKS = 12  # per frame; more find more of a crowded desk, and take longer
+_CERTAIN = 0.7  # an object found with this score is not looked for again
+_DOUBTFUL = 0.15  # a score within this of the threshold earns a second, looser outline
+_BY_RANK = 3, 1, 0.7  # each object's best place comes before other objects' second best
+_LEAST_URGENCY = 0.12
+
+
+class Look(NamedTuple):
+    urgency: float
+    proposal: Proposal
+    region: Region
+
+
+class Candidate(NamedTuple):
+    object: int
+    score: float
+    box: Box
+    pixels: Mask  # every fourth of the frame's
+
+
+@dataclass
+class Search:
+    locator: Locator
+    figures: Exemplars
+
+    def candidates(self, appearance: Appearance, image: Image, factor: float) -> list[Candidate]:
+        """Looks at the image resized by `factor`. Boxes are in the image's own pixels."""
+        frame = in_blocks(image, factor)
+        heat = self.locator.heat(appearance.patch_grid(frame))
+        waiting = [Look(each.peak * _BY_RANK[each.rank], each, each.tight) for each in proposals(heat)]
+        seen: list[Candidate] = []
+        while len(seen) < _LOOKS and (waiting := [look for look in waiting if look.urgency > _LEAST_URGENCY]):
+            waiting.sort(key=lambda look: look.urgency)
+            _, proposal, region = waiting.pop()
+            seen.append(candidate := self._looked_at(appearance, frame, proposal, region))
+            if candidate.score >= _CERTAIN:
+                waiting = [look for look in waiting if not _settled(look, candidate)]
+            elif region is proposal.tight:
+                doubt = 1 - abs(candidate.score - THRESHOLD) / _DOUBTFUL
+                waiting.append(Look(0.7 * doubt, proposal, proposal.loose))
+        back = np.tile(np.divide(image.shape[1::-1], frame.shape[1::-1]), 2)
+        return [each._replace(box=tuple((each.box * back).tolist())) for each in _unrivalled(seen)]
+
+    def _looked_at(
+        self, appearance: Appearance, frame: Image, proposal: Proposal, region: Region
+    ) -> Candidate:
+        window, cover = outlined(frame, region)
+        figure = appearance.figure(cropped(frame, window), cover, Distortion())
+        nearest = int(self.figures.closeness(figure[None]).argmax())  # perhaps not the one that proposed it
+        evidence = 0.05 * proposal.peak - 0.01 * proposal.rank
+        score, index = max(
+            (self.figures.support(figure, proposal.object) + evidence, proposal.object),
+            (self.figures.support(figure, nearest) - 0.02, nearest),
+        )
+        pixels = np.zeros(frame.shape[:2], bool)
+        cropped(pixels, window)[:] = cover > 0.5
+        return Candidate(index, score, tuple(np.add(extent_of(cover), window[:2] * 2)), pixels[::4, ::4])
+
+
+def _settled(look: Look, certain: Candidate) -> bool:
+    """Whether the look is for an object that has been found, or at the place where it was."""
+    taken = certain.pixels[2::4, 2::4][look.region.patches]
+    return look.proposal.object == certain.object or bool(taken.mean() > 0.5)
+
+
+def _unrivalled(candidates: list[Candidate]) -> list[Candidate]:
+    """The same pixels get one name. Boxes would not do: one object often stands in front of another."""
+    kept: list[Candidate] = []
+    for each in sorted(candidates, key=lambda each: -each.score):
+        if not any(_overlap(each.pixels, other.pixels) for other in kept):
+            kept.append(each)
+    return kept
+
+
+def _overlap(a: Mask, b: Mask) -> bool:
+    return bool(np.count_nonzero(a & b) > min(np.count_nonzero(a), np.count_nonzero(b)) / 2)
