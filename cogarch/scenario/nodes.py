@@ -16,6 +16,11 @@ LARGEST_FILE = 2**18
 DEEPEST = 40
 MOST_VALUES = 100_000  # once aliases are expanded
 
+_LOOKALIKES = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "the file has a no-break space, which YAML does not take for a space",
+    "```": "leave out the lines of ```",
+}
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")  # 007 stays text
 _FLOAT = re.compile(r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
@@ -158,7 +163,8 @@ def _parse(source: bytes | str, name: str, folder: Path, *, lines: bool) -> Node
         reader.max_depth = 2 * DEEPEST
         root = reader.compose(source)
     except MarkedYAMLError as error:
-        hint = " (indent with spaces, not tabs)" if "\\t" in str(error.problem) else ""
+        text = source if isinstance(source, str) else source.decode(errors="replace")
+        hint = "".join(f" ({advice})" for mark, advice in _LOOKALIKES.items() if mark in text)
         raise ScenarioError(f"{place(error.problem_mark)}: {error.problem}{hint}") from None
     except YAMLError as error:
         raise ScenarioError(f"{name}: not YAML in UTF-8: {str(error).splitlines()[0]}") from None

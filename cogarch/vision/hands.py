@@ -8,6 +8,7 @@ import numpy as np
 
 from cogarch.models.hands import HandNetworks, Landmarks, Window
 from cogarch.vision import hand_shape
+from cogarch.vision.arrivals import Arrivals
 from cogarch.vision.change import ChangeDetector
 from cogarch.vision.geometry import Image
 from cogarch.vision.hand import Hand
@@ -17,6 +18,7 @@ from cogarch.vision.skin import SIDE, Skin, blobs
 _SURE, _STILL_THERE = 0.75, 0.5  # the landmark network's score, to take up a hand and to keep it
 _POINTS, _STILL_POINTS = 0.35, 0.2  # the pointing margin, likewise
 _LIKELY_PALM = 0.5
+_FAINT_SKIN = 24  # what has just arrived need look only a little like skin
 _SMALLEST = 0.035  # a hand's size as a share of the picture's longer side
 _UPS = ((0, -1), (1, 0), (-1, 0), (0, -1), (0, 1))  # searches turn the picture these ways, one after another
 
@@ -37,6 +39,7 @@ class HandFollower:
         self.search_interval, self.guesses = search_interval, guesses
         self.skin = Skin()
         self._networks = HandNetworks()
+        self._arrivals = Arrivals()
         self._change = ChangeDetector()
         self._landmarks: Landmarks | None = None
         self._hand: Hand | None = None
@@ -76,6 +79,7 @@ class HandFollower:
         """The hand in a photograph, whatever came before."""
         small, factor = shrink(image, 640)
         self._searches, self._hand, found = 0, None, None
+        self._arrivals = Arrivals()
         self._empty.clear()
         for _ in _UPS:
             if found := self._search(small, None):
@@ -100,8 +104,9 @@ class HandFollower:
         return known
 
     def _candidates(self, image: Image, known: Landmarks | None) -> Iterator[Window]:
-        """Likely palms; then patches of skin and unlikely palms, but not those that were just tried."""
+        """Likely palms; then skin that is new, unlikely palms and other skin, unless just tried."""
         palms = self._networks.palms(image, 6, _UPS[self._searches % len(_UPS)])
+        arrived = self._arrivals.map(image)
         self._searches += 1
         self._empty.append(None)  # so that every place comes up again in time
         taken = [known.window()] if known else []
@@ -110,12 +115,13 @@ class HandFollower:
                 taken.append(window)
                 yield window
         factor = max(image.shape[:2]) / min(SIDE, max(image.shape[:2]))
-        patches = [
-            Window((blob.palm + 0.5 * blob.radius * blob.up) * factor, 6.5 * blob.radius * factor, blob.up)
-            for blob in blobs(self.skin.map(image), 2)
-        ]
+        skin = self.skin.map(image)
+        new, patches = (
+            [Window((b.palm + 0.5 * b.radius * b.up) * factor, 6.5 * b.radius * factor, b.up) for b in found]
+            for found in (blobs(np.minimum(skin, arrived), 2, _FAINT_SKIN), blobs(skin, 2))
+        )
         unlikely = [window for window, _ in palms]
-        guesses = [*unlikely[:1], *patches, *unlikely[1:]]
+        guesses = [*new, *unlikely[:1], *patches, *unlikely[1:]]
         avoided = [*taken, *filter(None, self._empty)]
         yield from [w for w in guesses if not any(_same(w, other) for other in avoided)][: self.guesses]
 

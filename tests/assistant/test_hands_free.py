@@ -14,6 +14,7 @@ from cogarch.media.images import read_image
 from cogarch.media.sound import RATE, read_sound
 from cogarch.media.video_writer import write_video
 from cogarch.vision.geometry import centre, contains
+from cogarch.vision.hands import HandFollower
 from cogarch.vision.outline import Outliner
 
 MUG = 335, 105, 503, 298  # on the first table
@@ -44,10 +45,10 @@ def answers(folder, camera, microphone):
 def test_a_fingertip_presses_the_buttons_and_only_the_name_is_spoken(data, tmp_path):
     photo, hand, _ = next(tour_gestures(data))
     table, layer = read_image(data / "tables" / "0000.jpg"), cut_out(Outliner(), photo, hand)
-    below_the_mug = 425, 310
+    on_the_mug = 375, 250
     # Menu, Teach, the mug, Take view, Name it.
-    stops = [(0, AWAY), (0.6, FIRST), (2.2, FIRST), (2.7, AWAY), (3.2, FIRST), (4.6, FIRST), (5.2, below_the_mug),
-             (6.4, below_the_mug), (7, FIRST), (8.6, FIRST), (8.9, SECOND), (10.4, SECOND), (11, (560, 700))]  # fmt: skip
+    stops = [(0, AWAY), (0.6, FIRST), (2.2, FIRST), (2.7, AWAY), (3.2, FIRST), (4.6, FIRST), (5.2, on_the_mug),
+             (6.4, on_the_mug), (7, FIRST), (8.6, FIRST), (8.9, SECOND), (10.4, SECOND), (11, (560, 700))]  # fmt: skip
     times, places = zip(*stops, strict=True)
 
     def frame(time):
@@ -67,3 +68,14 @@ def test_the_same_by_voice_alone(data, tmp_path):
     given = answers(tmp_path, tmp_path / "mug.png", sound_track(tmp_path, 11, words))
     assert [answer["status"] for answer in given] == ["menu", "menu", "view_taken", "menu", "learned"]
     assert contains(np.subtract(MUG, (200, 0, 200, 0)), centre(given[-1]["box"]))
+
+
+def test_a_hand_that_arrives_is_seen_over_things_of_its_own_colour(data):
+    photo, hand, _ = next(tour_gestures(data))
+    table, layer = read_image(data / "tables" / "0000.jpg"), cut_out(Outliner(), photo, hand)
+    follower, tip = HandFollower(), (425, 310)  # over a red brick, with the wrist out of the picture
+    for step in range(20):
+        place = np.add(tip, (0, 40 * max(10 - step, 0))) - hand.tip
+        seen = follower.follow(pasted(table, layer, np.column_stack([np.eye(2), place])), step / 10)
+    assert seen.points
+    assert seen.tip == pytest.approx(tip, abs=15)
