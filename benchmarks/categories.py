@@ -20,7 +20,7 @@ from cogarch.experiments.contestants import describe, version
 from cogarch.experiments.objects import Data, views_for
 from cogarch.experiments.schedule import Phase, Thing
 from cogarch.experiments.shelf import Shelf
-from cogarch.learning.clvq import balanced_accuracies
+from cogarch.learning.clvq import CLVQ, balanced_accuracies
 from cogarch.learning.clvq_network import Floats
 from cogarch.media.images import list_photos
 
@@ -180,6 +180,17 @@ def paper(task: Task) -> Iterator[Row]:
         after.append(task.score(bootstrapped(learner, task.tracks(seed))))
     yield Row("config paper: colour, shape", both(before))
     yield Row("config paper, after bootstrapping", both(after))
+    clvq, seconds = CLVQ(), []
+    for thing in task.order(0):
+        views = learner.model.encode(views_for(TEACH, task.views[thing.name]))
+        began = time.perf_counter()
+        clvq.partial_fit(views, np.tile(thing.labels, (len(views), 1)))
+        seconds.append(time.perf_counter() - began)
+    yield Row("config paper, epoch: median, worst", _milliseconds(seconds), "", "100 ms")
+
+
+def _milliseconds(seconds: list[float]) -> str:
+    return f"{np.median(seconds) * 1e3:.0f} ms, {max(seconds) * 1e3:.0f} ms"
 
 
 def cost(task: Task) -> Iterator[Row]:
@@ -210,7 +221,7 @@ def cost(task: Task) -> Iterator[Row]:
             learner.teach(owner, *lessons[owner])
             seconds.append(time.perf_counter() - began)
         what = f"epoch at {len(lessons)} objects, {worlds * len(task.names)} categories: median, worst; kept"
-        figures = f"{np.median(seconds) * 1e3:.0f} ms, {max(seconds) * 1e3:.0f} ms; {megabytes:.0f} MB"
+        figures = f"{_milliseconds(seconds)}; {megabytes:.0f} MB"
         yield Row(what, figures, "", "100 ms" if worlds == 1 else "")
 
 

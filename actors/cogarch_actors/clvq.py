@@ -47,7 +47,7 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
         self.glimpses = Glimpses(VOTERS)
         self.said: dict[TrackKey, Categorised] = {}
         self.judged: set[str] = set()  # also those that have gone since, so that tracks lose them
-        self.questions: dict[str, tuple[Entry[View], list[Opinion]]] = {}
+        self.questions: dict[str, tuple[Entry[View], set[str], list[str]]] = {}
         self.describe = lru_cache(256)(lambda view: self.pupil.describe(view))
 
     def models(self) -> "list[Model]":
@@ -92,17 +92,18 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
         judged = self.pupil.learner.kept.categories if self.needed else []
         present = self.pupil.learner.categorise([self.describe(question.value)]) if judged else []
         if self.context.owns(0):
-            self.questions[question.id] = question, []
+            known = {name for thing in self.catalogue.objects for name, is_ in thing.labels.items() if is_}
+            self.questions[question.id] = question, known, []
         self.opinion.put(Opinion(question.id, present, judged))
 
     @on("opinion")
     def gather(self, opinion: Opinion) -> None:
         if opinion.question in self.questions:
-            question, opinions = self.questions[opinion.question]
-            opinions.append(opinion)
-            known = {name for thing in self.catalogue.objects for name, is_ in thing.labels.items() if is_}
-            if known <= {name for each in opinions for name in each.judged}:
-                self.answer.put(sorted(name for each in opinions for name in each.present), reply_to=question)
+            question, unjudged, present = self.questions[opinion.question]
+            unjudged -= {*opinion.judged}
+            present += opinion.present
+            if not unjudged:
+                self.answer.put(sorted(present), reply_to=question)
                 del self.questions[opinion.question]
 
     @on("bootstrap")
@@ -137,7 +138,8 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
         )
 
     async def vectors(self, ids: list[int]) -> dict[int, Any]:
-        version, found = self.pupil.describer.version, {}
+        version = self.pupil.describer.version
+        found: dict[int, dict[str, Any]] = {}
         for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
             found |= (await self.features.ask(Features(version, batch), timeout=60)).descriptions
             if missing := [view_id for view_id in batch if view_id not in found]:

@@ -107,17 +107,16 @@ class Scheduler(Keeper):
             self.collection.chosen(phase, [0])  # so that a wrong name is reported before the long work
         for features in dict.fromkeys(job.contestant.describer for job in self.jobs):
             await self.extract(features)
-        answers = {}
-        for number, job in enumerate(self.jobs):
-            if not (kept := self.kept(job)) or not kept.finished:
-                answers[number] = self.run.ask(Assignment(job, self.collection), timeout=WEEK)
-        outcomes = []
-        for number, job in enumerate(self.jobs):
-            outcomes.append((job, await answers[number] if number in answers else self.kept(job)))
-            print(
-                f"{number + 1} of {len(self.jobs)}: {job.name}, seed {job.seed}",
-                "" if number in answers else "(kept)",
-            )
+        done = {n: kept for n, job in enumerate(self.jobs) if (kept := self.kept(job)) and kept.finished}
+        if done:
+            print(f"{len(done)} of {len(self.jobs)} jobs were finished by an earlier run")
+        waiting = [(n, job) for n, job in enumerate(self.jobs) if n not in done]
+        for n, job, answer in [
+            (n, job, self.run.ask(Assignment(job, self.collection), timeout=WEEK)) for n, job in waiting
+        ]:
+            done[n] = await answer
+            print(f"{len(done)} of {len(self.jobs)}: {job.name}, seed {job.seed}")
+        outcomes = [(job, done[n]) for n, job in enumerate(self.jobs)]
         results = Results.of(self.collection.categories, self.columns, outcomes)
         if not results.series:
             raise CogarchError("nothing was evaluated: put an evaluate phase after a teach phase")

@@ -63,8 +63,8 @@ def shade_histogram(pixels: Image, weights: Floats) -> Floats:
 
 
 def _split(positions: Floats, n_bins: int) -> Floats:
-    return np.maximum(1 - np.abs(positions[:, None] - np.arange(n_bins)), 0)
+    return np.asarray(np.maximum(1 - np.abs(positions[:, None] - np.arange(n_bins)), 0))
 
 
 def _rgb_bins(pixels: Image) -> np.typing.NDArray[np.intp]:
-    return (pixels.astype(np.intp) * RGB_LEVELS // 256) @ np.array([RGB_LEVELS**2, RGB_LEVELS, 1])
+    return np.asarray((pixels.astype(np.intp) * RGB_LEVELS // 256) @ np.array([RGB_LEVELS**2, RGB_LEVELS, 1]))

@@ -29,7 +29,7 @@ class Describer:
     def __call__(self, image: Image, box: Box | None = None, mask: Mask | None = None) -> Floats:
         """Without a box, the object is the whole picture. `mask` has the size of `image`."""
         inside = intersection(box or bounds(image), bounds(image))
-        if not area(inside):
+        if not np.isfinite(box or 0).all() or not area(inside):
             raise CogarchError(
                 f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture"
             )

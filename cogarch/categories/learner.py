@@ -134,7 +134,7 @@ class Learner:
     def explain(self, view: ArrayLike, category: str) -> Explanation:
         if category not in (known := self.model.sizes()):
             raise CogarchError(f"no object was called {category!r}; the categories are {sorted(known)}")
-        return self.model.explain(self._checked([view])[0], category)
+        return self.model.explain(self._checked(np.reshape(view, (1, -1)))[0], category)
 
     def export_state(self) -> dict[str, Any]:
         """Everything, as arrays, scalars, lists and dictionaries."""
@@ -182,7 +182,7 @@ class Learner:
         )
 
     def _checked(self, views: ArrayLike) -> Floats:
-        table = np.array(views, np.float16 if self.settings.features == "sift" else np.float32)
+        table: Floats = np.array(views, np.float16 if self.settings.features == "sift" else np.float32)
         if table.ndim != 2 or not table.size:
             raise CogarchError(
                 f"expected a row of features for each view, at least one; got the shape {table.shape}"

@@ -22,6 +22,7 @@ from cogarch.learning.clvq_network import Floats, Indices
 
 MOST_POSITIVES = 48  # views; with the next, it bounds the cost of a refit
 MOST_NEGATIVES = 72
+MOST_COUNTED = 5 * MOST_NEGATIVES  # negatives beyond these do not weigh, and so call for no refit
 OBJECTS_TO_CHOOSE = 3  # fewer positive objects cannot show which channel carries a category
 
 Support = dict[int, Indices]  # for each channel in use, the rows that its detector is fitted on
@@ -65,13 +66,18 @@ class Rehearsal:
         categories = {}
         for column, (name, support) in enumerate(zip(kept.categories, self._supports(kept), strict=True)):
             labels = kept.labels[:, column]
+            negatives = min(int(np.sum(kept.taught & (labels < 0))), MOST_COUNTED)
             parts = (
-                part for c, rows in support.items() for part in (np.array(c), kept.ids[rows], labels[rows])
+                part
+                for c, rows in support.items()
+                for part in (np.array([c, negatives]), kept.ids[rows], labels[rows])
             )
             signature = b"".join(part.tobytes() for part in parts)
             old = self._categories.get(name)
             unchanged = old is not None and old.signature == signature
-            categories[name] = old if old and unchanged else self._fit(kept, labels, support, signature)
+            categories[name] = (
+                old if old and unchanged else self._fit(kept, labels, support, negatives, signature)
+            )
         self._categories = categories
 
     def strengths(self, views: Floats) -> dict[str, Floats]:
@@ -132,8 +138,11 @@ class Rehearsal:
         named = [index for index, channel in enumerate(self._channels) if channel.name == group]
         return named or list(range(len(self._channels) if positive_objects >= OBJECTS_TO_CHOOSE else 1))
 
-    def _fit(self, kept: Kept, labels: Floats, support: Support, signature: bytes) -> _Category:
-        detectors, held_out, errors = [], [], []
+    def _fit(
+        self, kept: Kept, labels: Floats, support: Support, negatives: int, signature: bytes
+    ) -> _Category:
+        detectors: list[Detector] = []
+        held_out, errors = [], []
         for channel, rows in support.items():
             detector, responses = Detector.fit(
                 self._channels[channel], kept.views[rows], labels[rows], kept.owners[rows]
@@ -159,7 +168,7 @@ class Rehearsal:
         views = np.vstack([np.ones(len(detectors)), features[active]])
         targets = np.concatenate([[1], labels[rows][active]])
         # Negatives far outnumber positives. Weighted alike, saying no to everything would pay.
-        scarcity = min(1, np.sum(labels[rows] > 0) / max(np.sum(kept.taught & (labels < 0)), 1))
+        scarcity = min(1, np.sum(labels[rows] > 0) / max(negatives, 1))
         category.clvq.partial_fit(views, targets[:, None], np.where(targets > 0, 1, scarcity))
         return category
 

@@ -43,7 +43,8 @@ def draw(name: str, angle: float) -> Image:
     width, mark = random.uniform(0.8, 1.1), random.uniform((0, 0.4, 0.05, 0.3), (2 * np.pi, 0.6, 0.14, 0.9))
     y, x = (np.mgrid[:_SIDE, :_SIDE] + 0.5) / _SIDE
     x -= 0.5
-    radius = np.interp(y, *np.array(_PROFILES[shape]).T, left=0, right=0) * width
+    heights, radii = zip(*_PROFILES[shape], strict=True)
+    radius = np.interp(y, heights, radii, left=0, right=0) * width
     if shape == "box":
         turn = angle % (np.pi / 2)
         left, right = radius * np.cos(turn), radius * np.sin(turn)

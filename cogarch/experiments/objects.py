@@ -5,10 +5,11 @@ from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cogarch.errors import CogarchError
 from cogarch.experiments import generated
-from cogarch.experiments.schedule import Collection, Phase, Thing
+from cogarch.experiments.schedule import Arcs, Collection, Phase, Thing
 from cogarch.learning.clvq_network import Floats
 from cogarch.media.images import list_photos
 from cogarch.media.tables import Row, read_table
@@ -21,17 +22,13 @@ _LABELS = {"1": 1, "+1": 1, "yes": 1, "true": 1, "-1": -1, "−1": -1, "no": -1,
 def views_for(phase: Phase, views: Floats) -> Floats:
     angles = np.arange(len(views)) * 360 / len(views)
 
-    def covered(arcs: list[tuple[float, float]]) -> Floats:
-        return np.sum(
-            [
-                (angles - start) % 360 <= (end - start) % 360 if end - start < 360 else angles >= 0
-                for start, end in arcs
-            ],
-            axis=0,
+    def covered(arcs: Arcs) -> NDArray[np.bool_]:
+        starts, ends = np.reshape(arcs, (-1, 2, 1)).swapaxes(0, 1)
+        return np.asarray(
+            (((angles - starts) % 360 <= (ends - starts) % 360) | (ends - starts >= 360)).any(axis=0)
         )
 
-    inside = covered([(0, 360)] if phase.within is None else phase.within) > 0
-    return views[inside & (covered(phase.outside) == 0)]
+    return views[covered([(0, 360)] if phase.within is None else phase.within) & ~covered(phase.outside)]
 
 
 class Data:

@@ -22,8 +22,9 @@ th:first-child, td:first-child { text-align: left }
 
 def chart_style() -> AbstractContextManager[None]:
     """Users' names stay text: without this, a $ would begin a formula."""
-    spines = {"axes.spines.top": False, "axes.spines.right": False}
-    return matplotlib.rc_context({"text.parse_math": False, "legend.frameon": False, **spines})
+    return matplotlib.rc_context(
+        {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+    )
 
 
 def new_figure(height: float = 3.6) -> Figure:

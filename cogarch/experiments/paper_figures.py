@@ -87,7 +87,9 @@ def measure(
     for start, stop in zip([0, *stops], stops, strict=False):
         learn(clvq, tracks[start:stop])
         curve.append(score(clvq))
-    return Measured(*grid, [sum(len(track) for _, track in tracks[:stop]) for stop in stops], np.array(curve))
+    return Measured(
+        grid[0], grid[1], [sum(len(track) for _, track in tracks[:stop]) for stop in stops], np.array(curve)
+    )
 
 
 def write_figures(

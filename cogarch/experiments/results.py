@@ -32,7 +32,7 @@ class Series:
 
         def at(run: list[Evaluation], step: int) -> list[float]:
             earlier = [evaluation for evaluation in run if evaluation.objects_seen <= step]
-            return getattr(earlier[-1], what) if earlier else [np.nan] * len(run[0].accuracy)  # type: ignore[no-any-return]
+            return getattr(earlier[-1], what) if earlier else [np.nan] * len(run[0].accuracy)
 
         return np.array([[at(run, step) for step in self.steps] for run in self.runs.values()], float)
 

@@ -154,7 +154,7 @@ class Trial:
     def _show(self, phase: Phase, thing: Thing, views: Floats) -> object:
         views = _chosen_views(phase, thing, views)
         if phase.do == "teach":
-            return self.learner.partial_fit(views, np.tile(np.int8(thing.labels), (len(views), 1)))
+            return self.learner.partial_fit(views, np.tile(np.array(thing.labels, np.int8), (len(views), 1)))
         return self.learner.bootstrap(views) if hasattr(self.learner, "bootstrap") else None
 
     def _evaluate(self, index: int) -> None:

@@ -175,7 +175,7 @@ class CLVQ(BaseEstimator):  # type: ignore[misc]
         targets = _widened(targets, len(network.selected))
         network.widen(targets.shape[1])
         network.count(views, targets)
-        for category in np.flatnonzero(~network.selected.any(axis=1)):
+        for category in np.flatnonzero(~network.selected.any(axis=1)).tolist():
             if (positives := views[targets[:, category] == 1]).any():
                 network.start_category(category, positives)
         self._run_epoch(Examples(views, targets, np.abs(targets) * weights))

@@ -66,7 +66,7 @@ class Network:
     def scores(self, category: int) -> Floats:
         """Eq. 4: h, the share of a feature's activity that falls on the category; 0 if it had none."""
         hits = self.active_in_positives[category]
-        return hits / np.maximum(hits + self.active_in_negatives[category], 1)
+        return np.asarray(hits / np.maximum(hits + self.active_in_negatives[category], 1))
 
     def distances(self, category: int, views: Floats, nodes: Floats, features: Indices) -> Floats:
         """Eq. 1: views x nodes, over `features` alone, each weighted by λ = h."""
@@ -77,7 +77,8 @@ class Network:
         """Eq. 1: for each view, the nearest of the nodes that have a label for the category."""
         voters = np.flatnonzero(self.labels[:, category])
         features = np.flatnonzero(self.selected[category])
-        return voters[self.distances(category, views, self.nodes[voters], features).argmin(axis=1)]
+        nearest: Indices = self.distances(category, views, self.nodes[voters], features).argmin(axis=1)
+        return voters[nearest]
 
     def decide(self, views: Floats) -> Labels:
         """The winning nodes' labels; -1 for a category that has had no positive example."""

@@ -71,11 +71,13 @@ def test_a_familiar_track_teaches_categories_and_names_until_it_is_undone(desk):
     desk.show(1, turned[:5] + desk.views(BLUE_BOAT, slice(0, 20, 4)), coke, end=True)
     desk.show(2, desk.views(BLUE_BOAT, slice(0, 40, 4)), coke, end=True)
     desk.show(3, turned[:3], coke, end=True)
+    desk.show(5, turned[:5], coke + 1)
+    desk.show(5, turned[5:], coke, end=True)
     assert desk.self_taught() == {"coke": 0}
 
     desk.show(4, turned, coke, end=True)
     rounds = [entry.value for entry in desk.board.history("rounds")]
-    assert [each["outcome"] for each in rounds] == ["slipped", "novel", "learned"]
+    assert [each["outcome"] for each in rounds] == ["slipped", "novel", "slipped", "learned"]
     assert desk.self_taught() == {"coke": 3}
 
     desk.run.kill("clvq")
