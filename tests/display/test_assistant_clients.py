@@ -145,7 +145,8 @@ def test_the_graph_shows_a_restart_and_the_page_outlives_its_server(visit, run):
     assert pid in {process.pid for process in run.family()}
     psutil.Process(pid).kill()
     expect(page.locator(".actor", has_text="display")).to_contain_text("1 restart")
-    expect(page.locator("#log")).to_contain_text("display died")
+    expect(page.locator("#log li", has_text="The display is at")).to_have_count(2)
+    expect(page.locator("#log")).not_to_contain_text(run.page["link"])
     assert (
         first(run.board.watch("display", initial=True), bool).value["remote_link"] == run.page["remote_link"]
     )

@@ -1,7 +1,11 @@
 """The page on a bare blackboard, where the test plays the actors."""
 
 import re
+import stat
+import webbrowser
 from contextlib import closing
+from pathlib import Path
+from queue import SimpleQueue
 from urllib.parse import urlsplit
 
 import cv2
@@ -10,6 +14,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from cogarch.display.invitation import browser_at
 from cogarch.display.pictures import picture_of
 from cogarch.display.server import PageServer
 from cogarch.memory.records import KnownObject
@@ -111,6 +116,8 @@ def test_a_click_a_drag_and_the_keyboard_select_in_the_frames_pixels(page, board
     page.mouse.move(*on_screen(page, 1100, 600))
     page.mouse.up()
     assert wishes.next(60).value["box"] == pytest.approx([1100, 600, 1500, 900], abs=4)
+    page.locator(".box b").click()
+    assert wishes.next(60).value["box"] == list(MUG.box)
     page.locator("#picture").focus()
     for key in ("Shift+ArrowLeft", "Enter", "Tab", "Enter", "Escape"):
         page.keyboard.press(key)
@@ -225,3 +232,15 @@ def test_it_needs_the_token_and_keeps_it_out_of_the_address_bar(visit, site, boa
     assert page.url == address
     page.reload()
     live(page, board)
+
+
+def test_the_browser_gets_in_with_no_token_on_its_command_line(monkeypatch, site, blackboard, visit):
+    opened = SimpleQueue()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    with browser_at(site.link):
+        url = opened.get(timeout=60)
+        file = Path(urlsplit(url).path)
+        assert blackboard.connection.token not in url
+        assert stat.S_IMODE(file.parent.stat().st_mode) == 0o700
+        expect(visit(url).locator("#state")).to_have_text("Live")
+    assert not file.exists()

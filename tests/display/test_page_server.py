@@ -1,11 +1,7 @@
 import asyncio
 import hashlib
 import socket
-import stat
-import webbrowser
 from contextlib import closing
-from pathlib import Path
-from queue import SimpleQueue
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -15,7 +11,7 @@ import pytest
 
 from cogarch import CogarchError
 from cogarch.display import bridge
-from cogarch.display.invitation import browser_at, invitation
+from cogarch.display.invitation import invitation
 from cogarch.display.server import PageServer
 from cogarch_blackboard import Connection, connect
 from cogarch_blackboard.protocol import LARGEST_MESSAGE
@@ -159,15 +155,3 @@ def test_other_devices_get_tls_and_with_the_token_a_connection_file():
         with pytest.raises(aiohttp.ClientError):
             get(url.replace("https", "http"))
         assert all(part in invitation(page) for part in (page.link, page.remote_link, "█", page.fingerprint))
-
-
-def test_the_browsers_command_line_holds_no_token(monkeypatch):
-    opened = SimpleQueue()
-    monkeypatch.setattr(webbrowser, "open", opened.put)
-    with browser_at("http://127.0.0.1:7420/#token=hush"):
-        url = opened.get(timeout=60)
-        file = Path(urlsplit(url).path)
-        assert "hush" not in url
-        assert "#token=hush" in file.read_text()
-        assert stat.S_IMODE(file.parent.stat().st_mode) == 0o700
-    assert not file.exists()

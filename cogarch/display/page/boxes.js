@@ -30,6 +30,10 @@ export class Boxes {
         place(element, box, size);
         element.style.setProperty("--hue", hueOf(thing.object ?? 0));
         element.classList.toggle("named", Boolean(thing.name));
+        element.classList.toggle(
+          "stray",
+          !thing.name && things.some((o) => o.name && liesOn(thing.box, o.box)),
+        );
         element.classList.toggle("pointed", thing.track === tracked.pointed);
         element.classList.toggle("found", thing.track === this.found);
         element.classList.toggle("at-right", box[0] > 0.8 * size[0]);
@@ -49,8 +53,10 @@ export class Boxes {
 
   #create() {
     const element = make("button.box", {}, make("span.tag", {}, make("b"), make("small")));
-    // A click with no count is the keyboard's. A pointer selects by place.
-    element.addEventListener("click", (event) => event.detail === 0 && this.onChoose(element.thing));
+    element.onclick = (event) => {
+      // The keyboard and the name mean the whole box. A click inside it may mean something that lies there.
+      if (event.detail === 0 || event.target.closest(".tag")) this.onChoose(element.thing);
+    };
     return element;
   }
 }
@@ -60,6 +66,12 @@ function steadied(box, before, width) {
   const moved = Math.max(...box.map((edge, index) => Math.abs(edge - before[index])));
   const share = Math.min(1, 0.2 + moved / (JITTER * width));
   return box.map((edge, index) => before[index] + share * (edge - before[index]));
+}
+
+/** Saliency often finds a part of a known object, or the gap between two. */
+function liesOn([x0, y0, x1, y1], other) {
+  const shared = (from, to, axis) => Math.max(0, Math.min(to, other[axis + 2]) - Math.max(from, other[axis]));
+  return shared(x0, x1, 0) * shared(y0, y1, 1) > 0.2 * (x1 - x0) * (y1 - y0);
 }
 
 /** The first side of the box where its name is neither cut off nor under a button. */

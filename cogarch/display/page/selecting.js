@@ -92,7 +92,7 @@ function followPointer(choose) {
     return [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
   };
   surface.onpointerdown = (event) => {
-    if (event.button !== 0 || !event.isPrimary) return;
+    if (event.button !== 0 || !event.isPrimary || event.target.closest(".tag")) return;
     start = event;
     surface.setPointerCapture(event.pointerId);
   };
