@@ -85,7 +85,7 @@ class Dialogue(Actor, single=True):
     @on("pointing")
     def note_hand(self, pointing: Pointing) -> None:
         if pointing.tip:
-            self.situation.pointed = self.context.now()
+            self.situation.note_pointing(self.context.now())
 
     @on("select")
     def await_selection(self, wish: Entry[Any]) -> None:

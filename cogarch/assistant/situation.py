@@ -13,6 +13,8 @@ FIRST_FRAME_WITHIN = 20.0
 OUTLINE_WITHIN = 30.0
 SEARCH_WITHIN = 4.0
 STILL_MEANT = 5.0  # seconds after a hand has stopped pointing for which "this" is what it pointed at
+ARRIVES_WITHIN = 1.5  # seconds after the sentence in which a hand may still come to rest
+BETWEEN_GESTURES = 1.0
 FRESH = 1.0  # a search of a frame this much older than the sentence is as good as a new one
 
 
@@ -43,9 +45,19 @@ class Situation:
         self.views: dict[str, Objects] = {}
         self.lost: set[str] = set()  # cameras that have dropped
         self.pointed = -inf  # when a hand last pointed
+        self._gestures: deque[float] = deque(maxlen=8)  # when each began
+        self._pointed_until: dict[float, float] = {}  # by a selection's `since`
         self._selections: deque[Selection] = deque(maxlen=8)
         self._awaited: str | None = None  # the origin of a client's `select` that has no result yet
         self._results: deque[str] = deque(maxlen=64)
+
+    def note_pointing(self, now: float) -> None:
+        if now > self.pointed + BETWEEN_GESTURES:
+            self._gestures.append(now)
+        self.pointed = now
+        if self._selections:
+            self._pointed_until = {s.since: self._pointed_until.get(s.since, -inf) for s in self._selections}
+            self._pointed_until[self._selections[-1].since] = now
 
     def select(self, wish: Select) -> None:
         """Select as a client does. `this` then waits for the result."""
@@ -86,22 +98,26 @@ class Situation:
         await until(lambda: self._awaited is None, FIRST_FRAME_WITHIN + OUTLINE_WITHIN)
         self._awaited = None
 
+        gesture = max((began for began in self._gestures if began <= end), default=-inf)
+
         def meant() -> Selection | None:
-            valid = [s for s in self._selections if s.by == "client" or self._is_recent(s, start)]
+            valid = [s for s in self._selections if s.by == "client" or self._is_about(s, start, end)]
             before = [s for s in valid if s.since <= end or s.by == "client"]
             chosen = max(before, key=lambda s: s.since, default=None)
-            if chosen is None or (
-                chosen.by == "hand" and (chosen.since == used or chosen.state == "nothing")
-            ):
-                return max(valid, key=lambda s: s.since, default=None)
-            return chosen
+            if chosen and chosen.since > gesture and chosen.since != used and chosen.state != "nothing":
+                return chosen
+            later = min((s for s in valid if s.since > end), key=lambda s: s.since, default=None)
+            spent = chosen and chosen.since == used and chosen.since < gesture  # the hand means another now
+            return later or (None if spent else chosen)
 
         def fresh() -> bool:
             chosen = meant()
-            return bool(chosen and chosen.since != used and chosen.state != "nothing")
+            return bool(
+                chosen and chosen.since > gesture and chosen.since != used and chosen.state != "nothing"
+            )
 
         if self.pointed > start:  # the hand may still be on its way
-            await until(fresh, 1.5)
+            await until(fresh, ARRIVES_WITHIN)
         await until(lambda: not ((chosen := meant()) and chosen.state == "outlining"), OUTLINE_WITHIN)
         chosen = meant()
         if chosen is None or chosen.state != "selected":
@@ -140,9 +156,10 @@ class Situation:
         await self.services.until(lambda: self.in_view(chosen) or searched(), patience)
         return self.in_view(chosen)
 
-    def _is_recent(self, selection: Selection, start: float) -> bool:
-        latest = selection is self._selections[-1]
-        return max(selection.since, self.pointed if latest else -inf) >= start - STILL_MEANT
+    def _is_about(self, selection: Selection, start: float, end: float) -> bool:
+        """Whether the hand that made it was pointing at about the time of the sentence."""
+        until = max(selection.since, self._pointed_until.get(selection.since, -inf))
+        return until >= start - STILL_MEANT and selection.since <= end + ARRIVES_WITHIN
 
     def selected_since(self, time: float, other_than: int | None = None) -> bool:
         """Whether the user has picked something after that time, other than this track."""
