@@ -19,7 +19,8 @@ def responsibilities(distances: Matrix, width: float) -> Matrix:
     """g_k: Gaussians around the centres, normalised to sum to 1. Distances and width are squared."""
     exponents = (distances.min(axis=1, keepdims=True) - distances) / width
     gaussians: Matrix = np.exp(np.maximum(exponents, -15))  # smaller ones multiply to slow subnormal numbers
-    return gaussians / gaussians.sum(axis=1, keepdims=True)
+    gaussians /= gaussians.sum(axis=1, keepdims=True)
+    return gaussians
 
 
 @dataclass

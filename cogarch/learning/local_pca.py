@@ -12,7 +12,7 @@ def principal_components(centred: Matrix, count: int) -> Matrix:
     scatter = centred @ centred.T if wide else centred.T @ centred  # the smaller one; both give the SVD
     size = len(scatter)
     variances, vectors = eigh(scatter, subset_by_index=(max(size - count, 0), size - 1))
-    varying = variances > variances[-1] * size * np.finfo(centred.dtype).eps
+    varying = variances > variances[-1] * 100 * np.finfo(centred.dtype).eps
     axes = vectors[:, varying].T
     components: Matrix = axes @ centred / np.sqrt(variances[varying, None]) if wide else axes
     return np.ascontiguousarray(components[::-1])

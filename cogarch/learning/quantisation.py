@@ -29,7 +29,7 @@ def winners(samples: Matrix, nodes: Matrix) -> Indices:
 def quantise(samples: Matrix, count: int, rng: np.random.Generator) -> Matrix:
     """At most `count` reference vectors, each of which wins some of the samples."""
     if count == 1:
-        return samples.mean(axis=0, keepdims=True)
+        return np.atleast_2d(samples.mean(axis=0))
     samples = samples[rng.permutation(len(samples))[: count * _SAMPLES_PER_NODE]]
     nodes = samples[:count].copy()
     for interval in range(_INTERVALS):

@@ -56,7 +56,7 @@ class VPL(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         n_components: int | None = 64,
         n_nodes: int = 8,
         *,
-        ridge: float = 0.1,
+        ridge: float = 0.03,
         garbage: Any = None,
         gate: float = 1.5,
         random_state: int | np.random.RandomState | None = 0,

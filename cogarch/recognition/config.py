@@ -21,7 +21,7 @@ class Config:
 _CONFIGS = {
     "default": Config(
         pretrained=True,
-        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.15),
+        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.4),
         distortions=(
             Distortion(),
             Distortion(0, (-0.65, 1), gains=(1.38, 1.25, 1.15)),
@@ -37,7 +37,7 @@ _CONFIGS = {
             Distortion(0, (0.75, 0.75), gains=(1.21, 1.1, 1.1), backdrop=(240, 240, 240)),
         ),
         garbage_windows=3,
-        closeness_share=0.5,
+        closeness_share=0.6,
         least_closeness=0.5,
         least_threshold=0.55,
     ),

@@ -19,7 +19,7 @@ from cogarch.vision.figure import figure_in_box
 from cogarch.vision.geometry import Box, Image, area, bounds, centre, intersection
 from cogarch.vision.view import View
 
-_FORMAT = 2  # rises whenever a description would come out differently
+_FORMAT = 3  # rises whenever a description would come out differently
 
 
 class Describer:
@@ -54,13 +54,18 @@ class Describer:
     def describe(self, view: View, quick: bool = False) -> Description:
         """`quick` makes fewer distorted copies, and by default leaves the garbage crops to the full form."""
         image, mask = view.image(), view.mask()
-        cover = mask.astype(np.float32) if mask is not None and mask.any() else figure_in_box(image, view.box)
+        if mask is not None and mask.any():
+            cover = mask.astype(np.float32)
+        elif self._settings.pretrained:
+            cover = figure_in_box(image, view.box)
+        else:
+            cover = np.ones(image.shape[:2], np.float32)
         copies = self._settings.distortions[: 6 if quick else None]
         crops = packed(np.stack([self._copy_vector(image, cover, view.box, how) for how in copies]))
         boxes = [] if quick and self._settings.pretrained else self._other_regions(image, view.box)
         others = np.array([self.crop_vector(image, box) for box in boxes], np.float32)
         picture = picture_hash(view)
-        description = {
+        description: Description = {
             "box": np.array([picture, *view.box], np.float64),
             "crops": crops,
             "crops.garbage": packed(others.reshape(-1, crops.shape[1])),

@@ -90,7 +90,8 @@ class Locator:
 
 def _gate(closeness: Floats) -> Floats:
     """Damps the maps where they extrapolate, as on a table that they have never seen."""
-    return np.exp(4 * np.minimum(closeness - 0.8, 0))
+    gate: Floats = np.exp(4 * np.minimum(closeness - 0.8, 0))
+    return gate
 
 
 def _quota(objects: int) -> int:

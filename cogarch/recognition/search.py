@@ -13,10 +13,10 @@ from cogarch.vision.distortion import Distortion, cropped
 from cogarch.vision.figure import extent_of
 from cogarch.vision.geometry import Box, Image, Mask
 
-THRESHOLD = 0.645
+THRESHOLD = 0.67  # one absent object in twenty reaches it in benchmarks/recognition_threshold.py
 
 _LOOKS = 12  # per frame; more find more of a crowded desk, and take longer
-_CERTAIN = 0.7  # an object found with this score is not looked for again
+_CERTAIN = 0.72  # an object found with this score is not looked for again
 _DOUBTFUL = 0.15  # a score within this of the threshold earns a second, looser outline
 _BY_RANK = 3, 1, 0.7  # each object's best place comes before other objects' second best
 _LEAST_URGENCY = 0.12
@@ -56,7 +56,7 @@ class Search:
                 doubt = 1 - abs(candidate.score - THRESHOLD) / _DOUBTFUL
                 waiting.append(Look(0.7 * doubt, proposal, proposal.loose))
         back = np.tile(np.divide(image.shape[1::-1], frame.shape[1::-1]), 2)
-        return [each._replace(box=tuple((each.box * back).tolist())) for each in _unrivalled(seen)]
+        return [each._replace(box=tuple((back * each.box).tolist())) for each in _unrivalled(seen)]
 
     def _looked_at(
         self, appearance: Appearance, frame: Image, proposal: Proposal, region: Region

@@ -19,7 +19,7 @@ from cogarch.vision.hues import central_hues, central_weights
 Plugin = str | PathLike[str] | Callable[[Image], ArrayLike]
 
 _SIDE = 224
-_WIDEST = 1024  # the classifier's sums grow with the square of this
+_WIDEST = 1536  # the classifier's sums grow with the square of this
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,9 @@ def pretrained(network: MobileNet) -> Extractor:
     def compute(crop: Image) -> Floats:
         layers = network.layers(crop)
         textures = np.tensordot(layers["stride16"], central_weights(_SIDE // 16), 2)
-        return np.concatenate(
-            [unit(layers["embedding"][:768]), 0.7 * unit(textures), 0.8 * central_hues(crop)]
-        )
+        return np.concatenate([unit(layers["embedding"]), 0.7 * unit(textures), 0.8 * central_hues(crop)])
 
-    return Extractor(f"{MOBILENET.name}-1", _SIDE, compute)
+    return Extractor(f"{MOBILENET.name}-2", _SIDE, compute)
 
 
 def plugged_in(plugin: Plugin, threads: int = 1) -> Extractor:

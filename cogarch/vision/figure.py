@@ -40,7 +40,7 @@ def cut(image: Image, labels: NDArray[np.uint8]) -> Mask:
         cv2.setRNGSeed(0)
         models = np.zeros((2, 1, 65))
         cv2.grabCut(image, labels, (0, 0, 0, 0), models[0], models[1], 1, cv2.GC_INIT_WITH_MASK)
-    return cast(Mask, labels & 1 > 0)
+    return labels & 1 > 0
 
 
 def tidied(figure: Mask, weights: Floats) -> Mask:

@@ -37,7 +37,7 @@ def central_hues(image: Image) -> Floats:
     pixels *= np.sqrt(light.mean() / light)  # half a white balance: the object may be what tints the crop
     pixels /= pixels.max()
     middle, rim = central_weights(side).ravel(), np.pad(np.zeros((side - 6,) * 2), 3, constant_values=1)
-    bins = (pixels * 5.99).astype(np.intp) @ [36, 6, 1]
+    bins = np.ravel_multi_index(tuple((pixels.T * 5.99).astype(np.intp)), (6, 6, 6))
     inner, outer = np.bincount(bins, middle), np.bincount(bins, rim.ravel() / rim.sum())
     weights = middle * (inner[bins] / (inner + outer)[bins]) ** 2
     hue, saturation, value = _hsv(pixels)
@@ -75,6 +75,6 @@ def _between(values: Floats, bins: int) -> Floats:
 
 
 def _around(degrees: Floats, bins: int) -> Floats:
-    shares = _between(degrees / 360, bins + 1)
+    shares = _between(degrees / np.float32(360), bins + 1)
     shares[:, 0] += shares[:, -1]
     return shares[:, :-1]
