@@ -29,7 +29,7 @@ class LocalLinearMap:
     width: float
     ridge: float
     gram: Matrix  # Σ φ φᵀ over all samples
-    sums: Matrix  # Σ φ over the samples of each class; the first len(centres) columns add up to their number
+    sums: Matrix  # Σ φ over the samples of each class
     _weights: Matrix | None = field(default=None, repr=False)
 
     @classmethod
@@ -57,6 +57,11 @@ class LocalLinearMap:
                 self.sums[index] += weight * expanded[chunk == index].sum(axis=0)
         self._weights = None
 
+    def sample_counts(self) -> Matrix:
+        """Of each class: the g_k of a sample add up to 1."""
+        counts: Matrix = self.sums[:, : len(self.centres)].sum(axis=1)
+        return counts
+
     def append_classes(self, count: int) -> None:
         self.sums = np.pad(self.sums, ((0, count), (0, 0)))
         self._weights = None
@@ -64,7 +69,7 @@ class LocalLinearMap:
     def remove_class(self, index: int) -> None:
         """Take out a class's mean. Its scatter about that mean says only how things vary, and stays."""
         total = self.sums[index]
-        if (count := total[: len(self.centres)].sum()) > 0.5:
+        if (count := self.sample_counts()[index]) > 0.5:
             self.gram -= np.outer(total, total / count)
         self.sums = np.delete(self.sums, index, axis=0)
         self._weights = None

@@ -58,6 +58,10 @@ class VplNetwork:
     def class_count(self) -> int:
         return len(self.cells[0].map.sums)
 
+    def sample_counts(self) -> Matrix:
+        counts: Matrix = np.sum([cell.map.sample_counts() for cell in self.cells], axis=0)
+        return counts
+
     def add(self, samples: Matrix, classes: Indices | int, weight: float = 1.0) -> None:
         """Fast training: only L changes. A negative weight takes samples out again."""
         labels = np.broadcast_to(classes, len(samples))
@@ -93,7 +97,7 @@ class VplNetwork:
         outputs = np.zeros((len(samples), self.class_count), samples.dtype)
         for cell, rows in self._route(samples):
             expanded, totals = cell.map.expand(cell.project(samples[rows])), cell.map.sums[classes[rows]]
-            counts = totals[:, : len(cell.map.centres)].sum(axis=1)
+            counts = cell.map.sample_counts()[classes[rows]]
             seen, shared = expanded @ cell.map.weights, totals @ cell.map.weights
             own = np.arange(len(seen)), classes[rows]
             gain = seen[own] / np.maximum(counts - shared[own], 1e-6)

@@ -13,7 +13,7 @@ class Config:
     sizes: Sizes
     distortions: tuple[Distortion, ...]  # a quick description has the first half
     garbage_windows: int  # per picture; more teach more of the background, and take longer
-    closeness_share: float  # of the score; more trusts the nearest taught view, and the maps less
+    closeness_share: float  # of the score, halved from two shots an object; more trusts the maps less
     least_closeness: float  # the gate; more names fewer strangers, and fewer unfamiliar sides of objects
     least_threshold: float  # however unlike each other the taught objects are
 

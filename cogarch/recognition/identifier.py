@@ -91,7 +91,9 @@ class Identifier:
         return max(float(np.quantile(scores.max(axis=1), 1 - _STRANGERS_NAMED)), self.config.least_threshold)
 
     def _scores(self, outputs: np.ndarray, closeness: Floats) -> Floats:
-        share = self.config.closeness_share
+        """Maps that have seen one shot of each object know only invented changes, and count for less."""
+        shots = self.network.sample_counts().mean() / len(self.config.distortions)
+        share = self.config.closeness_share * min(max(1 / float(shots), 0.5), 1)
         scores: Floats = (1 - share) * outputs + share * closeness
         return scores
 

@@ -15,7 +15,7 @@ from cogarch.vision.geometry import Box, Image, Mask
 
 _FAINTEST = 0.04
 _PER_OBJECT = 3
-_TIGHT, _LOOSE = 0.5, 0.33  # where a region ends, as a share of its peak
+_EDGES = 0.5, 0.33, 0.2  # where a region ends, as a share of its peak
 _CUT_SIDE = 56
 
 
@@ -28,8 +28,7 @@ class Proposal(NamedTuple):
     object: int
     rank: int  # among that object's proposals
     peak: float
-    tight: Region  # may be only the object's most typical part
-    loose: Region  # may take in a neighbour
+    regions: list[Region]  # ever wider: the first may be only a part, and the last may take in a neighbour
 
 
 def proposals(heat: Mapping[int, Floats]) -> list[Proposal]:
@@ -44,10 +43,10 @@ def _peaks(index: int, heat: Floats) -> Iterator[Proposal]:
         if (peak := float(smooth[top])) < _FAINTEST:
             return
         regions = []
-        for edge in _TIGHT * peak, _LOOSE * peak:
+        for edge in (share * peak for share in _EDGES):
             parts = parts_of(smooth > edge)
             regions.append(Region(parts == parts[top], heat / (2 * edge)))
-        yield Proposal(index, rank, peak, *regions)
+        yield Proposal(index, rank, peak, regions)
         smooth = np.where(grown(regions[0].patches), 0, smooth)
 
 

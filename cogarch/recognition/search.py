@@ -17,7 +17,7 @@ THRESHOLD = 0.67  # one absent object in twenty reaches it in benchmarks/recogni
 
 _LOOKS = 12  # per frame; more find more of a crowded desk, and take longer
 _CERTAIN = 0.72  # an object found with this score is not looked for again
-_DOUBTFUL = 0.15  # a score within this of the threshold earns a second, looser outline
+_DOUBTFUL = 0.15  # a score within this of the threshold earns a wider outline, for as long as that helps
 _BY_RANK = 3, 1, 0.7  # each object's best place comes before other objects' second best
 _LEAST_URGENCY = 0.12
 
@@ -25,7 +25,8 @@ _LEAST_URGENCY = 0.12
 class Look(NamedTuple):
     urgency: float
     proposal: Proposal
-    region: Region
+    width: int = 0  # which of the proposal's regions
+    narrower: float = 0  # the score of the one before
 
 
 class Candidate(NamedTuple):
@@ -44,17 +45,17 @@ class Search:
         """Looks at the image resized by `factor`. Boxes are in the image's own pixels."""
         frame = in_blocks(image, factor)
         heat = self.locator.heat(appearance.patch_grid(frame))
-        waiting = [Look(each.peak * _BY_RANK[each.rank], each, each.tight) for each in proposals(heat)]
+        waiting = [Look(each.peak * _BY_RANK[each.rank], each) for each in proposals(heat)]
         seen: list[Candidate] = []
         while len(seen) < _LOOKS and (waiting := [look for look in waiting if look.urgency > _LEAST_URGENCY]):
             waiting.sort(key=lambda look: look.urgency)
-            _, proposal, region = waiting.pop()
-            seen.append(candidate := self._looked_at(appearance, frame, proposal, region))
+            _, proposal, width, narrower = waiting.pop()
+            seen.append(candidate := self._looked_at(appearance, frame, proposal, proposal.regions[width]))
             if candidate.score >= _CERTAIN:
                 waiting = [look for look in waiting if not _settled(look, candidate)]
-            elif region is proposal.tight:
+            elif candidate.score > narrower and width + 1 < len(proposal.regions):
                 doubt = 1 - abs(candidate.score - THRESHOLD) / _DOUBTFUL
-                waiting.append(Look(0.7 * doubt, proposal, proposal.loose))
+                waiting.append(Look(0.7 * doubt, proposal, width + 1, candidate.score))
         back = np.tile(np.divide(image.shape[1::-1], frame.shape[1::-1]), 2)
         return [each._replace(box=tuple((back * each.box).tolist())) for each in _unrivalled(seen)]
 
@@ -76,7 +77,7 @@ class Search:
 
 def _settled(look: Look, certain: Candidate) -> bool:
     """Whether the look is for an object that has been found, or at the place where it was."""
-    taken = certain.pixels[2::4, 2::4][look.region.patches]
+    taken = certain.pixels[2::4, 2::4][look.proposal.regions[0].patches]
     return look.proposal.object == certain.object or bool(taken.mean() > 0.5)
 
 
