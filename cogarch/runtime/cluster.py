@@ -131,7 +131,7 @@ def _lean_and_offline() -> Iterator[None]:
 def _private() -> Iterator[None]:
     """Ray's two agents serve dashboards and runtime environments, which a private Ray has no use for. They
     are slow to start and outlive a killed launcher, so `cat` stands in: it ends when the raylet does."""
-    from ray._private import ray_constants, services
+    from ray._private import ray_constants, services, worker
 
     start = services.start_ray_process
     stand_ins = {
@@ -149,6 +149,7 @@ def _private() -> Iterator[None]:
 
     with (
         patch.object(services, "start_ray_process", without_agents),
+        patch.object(worker, "listen_error_messages"),  # we report deaths ourselves, by the actor's name
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported before us
     ):
         yield
