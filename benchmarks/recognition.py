@@ -101,7 +101,7 @@ def other_classifiers(
         "shrinkage LDA": lambda x: (
             lda.decision_function(x) - (x * np.linalg.solve(lda.covariance_, x.T).T).sum(1)[:, None] / 2
         ),
-        "ridge": RidgeClassifier(alpha=0.4).fit(vectors, names).decision_function,
+        "ridge": RidgeClassifier(alpha=0.15).fit(vectors, names).decision_function,
     }
     for name, scores in classifiers.items():
         yield name, tasks.naming(lessons, tests, peer.matches(np.unique(names), scores(asked)))

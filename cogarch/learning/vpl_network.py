@@ -58,10 +58,6 @@ class VplNetwork:
     def class_count(self) -> int:
         return len(self.cells[0].map.sums)
 
-    def sample_counts(self) -> Matrix:
-        counts: Matrix = np.sum([cell.map.sample_counts() for cell in self.cells], axis=0)
-        return counts
-
     def add(self, samples: Matrix, classes: Indices | int, weight: float = 1.0) -> None:
         """Fast training: only L changes. A negative weight takes samples out again."""
         labels = np.broadcast_to(classes, len(samples))

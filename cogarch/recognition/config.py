@@ -13,7 +13,7 @@ class Config:
     sizes: Sizes
     distortions: tuple[Distortion, ...]  # a quick description has the first half
     garbage_windows: int  # per picture; more teach more of the background, and take longer
-    closeness_share: float  # of the score, halved from two shots an object; more trusts the maps less
+    closeness_share: float  # of the score; more trusts the nearest taught view, and the maps less
     least_closeness: float  # the gate; more names fewer strangers, and fewer unfamiliar sides of objects
     least_threshold: float  # however unlike each other the taught objects are
 
@@ -21,7 +21,7 @@ class Config:
 _CONFIGS = {
     "default": Config(
         pretrained=True,
-        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.4),
+        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.15),
         distortions=(
             Distortion(),
             Distortion(0, (-0.65, 1), gains=(1.38, 1.25, 1.15)),
@@ -39,7 +39,7 @@ _CONFIGS = {
         garbage_windows=3,
         closeness_share=0.6,
         least_closeness=0.5,
-        least_threshold=0.55,
+        least_threshold=0.65,
     ),
     "paper": Config(
         pretrained=False,

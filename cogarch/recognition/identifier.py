@@ -29,7 +29,8 @@ _GARBAGE_ROWS = 128
 _SAMENESS = 0.8
 _STRUCTURE_ROWS = 2000  # enough to place V, P and the nodes
 _PROBES = 256
-_STRANGERS_NAMED = 0.02
+_STRANGERS_NAMED = 0.005  # real strangers pass several times as often as these stand-ins
+_HIGHEST_THRESHOLD = 0.8  # or one object taught under two names would silence all the others
 
 
 @dataclass
@@ -88,12 +89,11 @@ class Identifier:
         outputs = self.network.outputs_as_strangers(vectors, classes)
         scores = self._scores(outputs, self.exemplars.closeness(vectors))
         scores[np.arange(len(classes)), classes] = 0
-        return max(float(np.quantile(scores.max(axis=1), 1 - _STRANGERS_NAMED)), self.config.least_threshold)
+        rare = np.quantile(scores.max(axis=1), 1 - _STRANGERS_NAMED)
+        return float(np.clip(rare, self.config.least_threshold, _HIGHEST_THRESHOLD))
 
     def _scores(self, outputs: np.ndarray, closeness: Floats) -> Floats:
-        """Maps that have seen one shot of each object know only invented changes, and count for less."""
-        shots = self.network.sample_counts().mean() / len(self.config.distortions)
-        share = self.config.closeness_share * min(max(1 / float(shots), 0.5), 1)
+        share = self.config.closeness_share
         scores: Floats = (1 - share) * outputs + share * closeness
         return scores
 
