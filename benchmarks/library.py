@@ -4,6 +4,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -43,7 +44,8 @@ def finding(data: Path, folder: Path) -> Iterator[Row]:
     ours.consolidate()
     frames = [read_image(path) for path in list_photos(data / "clutter" / "test")[:9]]
     costs = [
-        [seconds(lambda: each.find(frame), 1, time.process_time) for each in (ours, peer)] for frame in frames
+        [seconds(partial(each.find, frame), 1, time.process_time) for each in (ours, peer)]
+        for frame in frames
     ]
     mine, theirs = np.transpose(costs)
     figure = f"{1000 * np.median(mine):.0f} ms, {ratio(mine, theirs)}"
@@ -58,7 +60,7 @@ def finding(data: Path, folder: Path) -> Iterator[Row]:
 
 
 def filled(folder: Path, data: Path, objects: int, views: int) -> None:
-    """COIL-100's objects. Describing each view would take an hour, so features are cached for 200 and reused."""
+    """COIL-100's objects. To save an hour, 200 views are described, and their features reused."""
     describer, rng = Describer(), np.random.default_rng(0)
     shots = [View.of(read_image(shot.image)) for shot in tasks.coil(data, [0, 30])[: 2 * objects]]
     cache = folder.parent / "descriptions"
@@ -95,7 +97,7 @@ def growing(data: Path, folder: Path) -> Iterator[Row]:
         with Recognizer(memory) as recognizer:
             opening = seconds(lambda: recognizer.find(desk))
             find, identify = (
-                seconds(lambda: look(desk), 5) for look in (recognizer.find, recognizer.identify)
+                seconds(partial(look, desk), 5) for look in (recognizer.find, recognizer.identify)
             )
             complete = seconds(recognizer.consolidate)
             state = recognizer._model.state()

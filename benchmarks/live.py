@@ -35,7 +35,8 @@ from unittest.mock import patch
 with patch("ray._private.node.Node.start_api_server"):
     ray.init("local", _node_ip_address="127.0.0.1", include_dashboard=False, resources={"TPU": 0})
 Empty = ray.remote(num_cpus=0)(type("Empty", (), {}))
-ray.get([actor.__ray_ready__.remote() for actor in (actors := [Empty.remote() for _ in range(int(sys.argv[1]))])])
+actors = [Empty.remote() for _ in range(int(sys.argv[1]))]
+ray.get([actor.__ray_ready__.remote() for actor in actors])
 print(time.time())
 """
 
@@ -112,7 +113,7 @@ def keeping_up(data: Path, folder: Path) -> Iterator[Row]:
     for index, (name, (camera, box)) in enumerate(films.items()):
         memory = shutil.copytree(folder / "taught", folder / f"memory{index}") if box else folder / "empty"
         seen = watch_run(folder, box, "--camera", camera, "--microphone", sound, "--memory", memory)
-        ours = f"{seen['share']:.1%} of frames, with {seen['tracks']:.0f} tracks; {1000 * seen['p95']:.0f} ms at p95"
+        ours = f"{seen['share']:.1%} of frames, {seen['tracks']:.0f} tracks; p95 {1000 * seen['p95']:.0f} ms"
         beside = _in_one_loop(data, folder) if not box else ""
         yield Row(
             f"assistant, {name}: tracked; capture to client", ours, beside, "95%" + "; 50 ms" * (index != 1)

@@ -1,4 +1,4 @@
-"""Actor to actor, beside dora-rs, zenoh, Ray calls and bare pyzmq, in turns and in a loopback-only namespace."""
+"""Actor to actor, in turns with dora-rs, zenoh, Ray calls and pyzmq, in a loopback-only namespace."""
 
 import json
 import statistics
@@ -19,7 +19,7 @@ Scores = dict[tuple[str, bool], dict[str, float]]
 def trial(transport: str, readers: int) -> Scores:
     module, function = transport.split(".")
     with tempfile.TemporaryDirectory() as folder:
-        call = f"import pathlib, benchmarks.wire.{module} as m; m.{function}(pathlib.Path({folder!r}), {readers})"
+        call = f"import benchmarks.wire.{module} as m; m.{function}(m.Path({folder!r}), {readers})"
         isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         subprocess.run([*isolated, sys.executable, "-c", call], check=True, stdout=subprocess.DEVNULL)
         scores = [json.loads(path.read_text()) for path in Path(folder).glob("score-*.json")]

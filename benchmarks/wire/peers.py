@@ -1,4 +1,4 @@
-"""The same script through dora-rs, zenoh, Ray calls and bare pyzmq. Each process is `peers.py ROLE FOLDER N`."""
+"""The same script through dora-rs, zenoh, Ray calls and pyzmq. Each process is `peers.py ROLE FOLDER N`."""
 
 import json
 import os

@@ -103,6 +103,7 @@ class Watch:
         self.dropped = 0  # entries skipped in favour of newer ones
         self._board, self._wish, self._channel = board, wish, channel
         self._taken: deque[Packed] = deque()
+        self._name, self._cursor, self._run = "", 0, ""
         self._subscribe()
 
     def __enter__(self) -> Self:

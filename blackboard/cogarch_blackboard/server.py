@@ -110,7 +110,9 @@ class Server:
         try:
             socket.bind(f"tcp://{host}:{port}")
         except zmq.ZMQError as error:
-            raise BlackboardError(f"cannot listen on {host}:{port}: {zmq.strerror(error.errno)}") from None
+            raise BlackboardError(
+                f"cannot listen on {host}:{port}: {zmq.strerror(error.errno or 0)}"
+            ) from None
         self._listeners.append(socket)
         return socket.getsockopt_string(zmq.LAST_ENDPOINT)
 

@@ -15,6 +15,7 @@ from cogarch.messages import (
     Found,
     Frame,
     Glimpse,
+    Hand,
     Naming,
     Objects,
     Outlined,
@@ -55,7 +56,7 @@ class Desk:
 
     def see(self, frame: Frame, now: float) -> None:
         self.frame, self.now = frame, now
-        hand = self.pointing and self.pointing.hand
+        hand = self._hand
         tracks = self._tracker.update(frame.image, frame.frame, now, hand.outline if hand else None)
         for track in self._identities.keys() - {track.id for track in tracks}:
             self._ended[track] = self._identities.pop(track)
@@ -133,9 +134,7 @@ class Desk:
             known = identity.object if track in holders else None
             name, score = (None, 0.0) if known is None else (self._names[known], identity.score)
             things.append(Tracked(track, name, score, box, sorted(identity.categories), known))
-        pointed = self._cone.pick(
-            self.pointing and self.pointing.hand, {thing.track: thing.box for thing in things}
-        )
+        pointed = self._cone.pick(self._hand, {thing.track: thing.box for thing in things})
         selected = self.selector.track
         return Objects(
             *self.frame.stamp, things, self.frame.size, selected, pointed, self._searched, self._revision
@@ -181,6 +180,10 @@ class Desk:
                 )
         return glimpses
 
+    @property
+    def _hand(self) -> Hand | None:
+        return self.pointing.hand if self.pointing else None
+
     def _visible(self) -> list[Track]:
         return [track for track in self._tracker.tracks if track.visible and area(track.box)]
 
@@ -215,7 +218,7 @@ class Desk:
                 self._tracker.drop(track.id)
 
     def _covered(self, box: Box) -> bool:
-        hand = self.pointing and self.pointing.hand
+        hand = self._hand
         if not hand or not hand.outline:
             return False
         outline = np.array(hand.outline, np.float32)

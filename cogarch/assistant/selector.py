@@ -40,7 +40,7 @@ class Selector:
 
     @property
     def track(self) -> int | None:
-        return self.selection and self.selection.track
+        return self.selection.track if self.selection else None
 
     def has_come_to_rest(self, pointing: Pointing) -> bool:
         """True once for each rest."""

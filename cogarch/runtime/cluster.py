@@ -96,8 +96,8 @@ def serve_node(address: str, port: int, head: str | None, resources: Mapping[str
     """Be a node of a cluster until interrupted: its head, or a member that joins `head`."""
     if not os.environ.get("RAY_AUTH_TOKEN"):
         raise CogarchError(
-            "whoever can reach a Ray node can run code on it, so set RAY_AUTH_TOKEN to one secret on every node "
-            "and for `cogarch run`; `openssl rand -hex 32` makes one"
+            "whoever can reach a Ray node can run code on it, so set RAY_AUTH_TOKEN to one secret "
+            "on every node and for `cogarch run`; `openssl rand -hex 32` makes one"
         )
     os.environ.update(OFFLINE | _TUNING | _authentication() | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"})
     from ray.scripts.scripts import start

@@ -105,7 +105,7 @@ class Context:
     def put(
         self, key: str, value: Any, captured: float | None, reply_to: Entry[Any] | None, **terms: Any
     ) -> None:
-        request = protocol.Put(key, pack(value), reply_to=reply_to and reply_to.id, **terms)
+        request = protocol.Put(key, pack(value), reply_to=reply_to.id if reply_to else None, **terms)
         if self._elsewhere():
             self._later(partial(self._write, request, captured, reply_to))
         else:

@@ -203,7 +203,7 @@ class LiveRun(Run):
         return bool(endings)
 
     def _replace_the_silent(self) -> None:
-        """One long call can keep a process from reporting, so it has its patience, unless its node is silent too."""
+        """A long call can keep a process quiet, so it has its patience, unless its node is silent too."""
         now, crew = time.time(), self._hub.crew
         for member in self._members(lambda m: m.active and now - m.heard > SILENCE):
             process = self._processes.running.get(member)

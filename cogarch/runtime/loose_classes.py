@@ -20,7 +20,9 @@ _STRUCT_OPTIONS = (
 
 
 def pickled_class(kind: type) -> bytes:
-    class Pickler(cloudpickle.CloudPickler):  # type: ignore[misc,name-defined]
+    base: Any = cloudpickle.CloudPickler
+
+    class Pickler(base):  # type: ignore[misc]
         def reducer_override(self, thing: Any) -> Any:
             if isinstance(thing, msgspec.StructMeta) and _by_value(thing):
                 return _struct_recipe(thing)

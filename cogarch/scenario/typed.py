@@ -83,7 +83,7 @@ def _misfit(node: Node, kind: inspect.Type) -> int:
     """Ranks the members of a union, so that the one which the user meant gives the value or the message."""
     if isinstance(kind, inspect.StructType) and isinstance(node.value, dict):
         return -2 if kind.tag_field and node.at(kind.tag_field).value == kind.tag else -1
-    natural = {list: inspect.CollectionType, dict: inspect.DictType, str: inspect.StrType}
+    natural: dict[type, Any] = {list: inspect.CollectionType, dict: inspect.DictType, str: inspect.StrType}
     if isinstance(kind, natural.get(type(node.value), tuple(_SCALARS))):
         return 2 if isinstance(kind, inspect.NoneType) else 0
     return 2 if isinstance(kind, inspect.NoneType | inspect.CollectionType) else 1
@@ -94,7 +94,7 @@ def _fields(
 ) -> Any:
     fields = {field.encode_name: field.type for field in kind.fields}
     if isinstance(kind, inspect.StructType) and kind.tag_field:
-        fields[kind.tag_field] = inspect.LiteralType((kind.tag,))  # type: ignore[arg-type]
+        fields[kind.tag_field] = inspect.LiteralType((kind.tag,))
     plain, problems = {}, []
     for key, item in node.items().items():
         try:

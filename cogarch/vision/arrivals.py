@@ -21,7 +21,7 @@ class Arrivals:
         self._earlier: deque[Image] = deque(maxlen=looks)
 
     def map(self, image: Image) -> Image:
-        """255 where a copy the size of the skin map differs from the oldest look, the camera's motion aside."""
+        """255 where a small copy differs from the oldest look, the camera's motion aside."""
         now = shrink(image, SIDE)[0]
         self._earlier.append(now)
         while (motion := camera_motion(self._earlier[0], now, np.zeros(now.shape[:2], bool))) is None:

@@ -39,7 +39,7 @@ class Segment:
     @cached_property
     def stability(self) -> float:
         """How little the mask depends on the threshold. One object has a crisp edge, and a group has not."""
-        return np.count_nonzero(self.logits > 1) / max(np.count_nonzero(self.logits > -1), 1)
+        return int(np.count_nonzero(self.logits > 1)) / max(int(np.count_nonzero(self.logits > -1)), 1)
 
     @cached_property
     def solidity(self) -> float:
@@ -124,7 +124,7 @@ def _depth(mask: Mask) -> Floats:
 def without_specks(mask: Mask) -> Mask:
     _, pieces, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     sizes = statistics[1:, cv2.CC_STAT_AREA]
-    return np.asarray(np.append(False, sizes >= SPECK * sizes.max(initial=0))[pieces])
+    return np.asarray(np.append(False, sizes >= SPECK * sizes.max(initial=0))[np.asarray(pieces, np.int32)])
 
 
 def _spread(mask: Mask, start: Point) -> list[Point]:

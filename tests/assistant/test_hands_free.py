@@ -46,9 +46,9 @@ def test_a_fingertip_presses_the_buttons_and_only_the_name_is_spoken(data, tmp_p
     photo, hand, _ = next(tour_gestures(data))
     table, layer = read_image(data / "tables" / "0000.jpg"), cut_out(Outliner(), photo, hand)
     on_the_mug = 375, 250
-    # Menu, Teach, the mug, Take view, Name it.
-    stops = [(0, AWAY), (0.6, FIRST), (2.2, FIRST), (2.7, AWAY), (3.2, FIRST), (4.6, FIRST), (5.2, on_the_mug),
-             (6.4, on_the_mug), (7, FIRST), (8.6, FIRST), (8.9, SECOND), (10.4, SECOND), (11, (560, 700))]  # fmt: skip
+    stops = [(0, AWAY), (0.6, FIRST), (2.2, FIRST), (2.7, AWAY), (3.2, FIRST), (4.6, FIRST)]  # Menu, Teach
+    stops += [(5.2, on_the_mug), (6.4, on_the_mug), (7, FIRST), (8.6, FIRST)]  # Take view
+    stops += [(8.9, SECOND), (10.4, SECOND), (11, (560, 700))]  # Name it
     times, places = zip(*stops, strict=True)
 
     def frame(time):

@@ -51,7 +51,8 @@ with connect(sys.argv[1]) as board:
     answers = board.watch("answer")
     while len(board.history("answer")) < 8:
         answers.next(120)
-    print(json.dumps([nodes(), [entry.value | {"picture": None} for entry in board.history("answer")]]), flush=True)
+    given = [entry.value | {"picture": None} for entry in board.history("answer")]
+    print(json.dumps([nodes(), given]), flush=True)
     sys.stdin.readline()  # the second node is now cut off
     models = board.watch("model")
     board.put("select", {"box": [200, 150, 400, 350]})

@@ -163,7 +163,8 @@ def test_what_cannot_start_or_be_placed_ends_the_run_with_its_error(scenario):
 def test_classes_and_structs_from_a_notebook_run_on_a_ray_that_is_already_there():
     cell = """
         import asyncio, msgspec, numpy as np, cogarch
-        from cogarch.runtime.cluster import ray_session
+        from contextlib import ExitStack
+        from cogarch.runtime import cluster
 
         class Reading(msgspec.Struct):
             values: np.ndarray
@@ -189,13 +190,12 @@ def test_classes_and_structs_from_a_notebook_run_on_a_ray_that_is_already_there(
             scenario = {"actors": {"a": {"use": "Source"}, "b": {"use": "sink"}}}
             return cogarch.run(scenario, actors={"Source": Source, "sink": Sink})["text"][0].value
 
-        session = ray_session(None, 2)
-        session.__enter__()
-        import ray
-        cogarch.runtime.cluster._users = 0  # as if the user had started it
-        cogarch.runtime.cluster._session, theirs = type(cogarch.runtime.cluster._session)(), cogarch.runtime.cluster._session
-        print(asyncio.run(cell()), ray.is_initialized())
-        theirs.close()
+        with cluster.ray_session(None, 2):
+            import ray
+
+            cluster._users, cluster._session, theirs = 0, ExitStack(), cluster._session  # as if a user's
+            print(asyncio.run(cell()), ray.is_initialized())
+            cluster._users, cluster._session = 1, theirs
     """
     result = subprocess.run([sys.executable, "-c", textwrap.dedent(cell)], capture_output=True, text=True)
     assert result.stdout == "6.0 m True\n", result.stderr

@@ -21,7 +21,8 @@ from cogarch import Actor, Output, on
 class Doubler(Actor):
     doubled = Output(int)
 
-    def __init__(self, factor: float = 2, label: str = "", loud: bool = False, file: Path | None = None, tags: list[str] = []):
+    def __init__(self, factor: float = 2, label: str = "", loud: bool = False, file: Path | None = None,
+                 tags: list[str] = []):
         self.settings = factor, label, loud, file, tags
 
     @on("number")
@@ -124,7 +125,8 @@ def test_an_include_under_a_prefix_has_keys_and_arguments_of_its_own(folder):
     (folder / "part" / "p.yaml").write_text(part)
     graph = load(
         folder,
-        "include:\n- {use: part/p.yaml, under: a}\n- {use: part/p.yaml, under: b, with: {n: 7}, keys: {doubled: out}}",
+        "include:\n- {use: part/p.yaml, under: a}\n"
+        "- {use: part/p.yaml, under: b, with: {n: 7}, keys: {doubled: out}}",
     )
     assert [part.plan.keys for part in graph.parts.values()] == [
         {"number": "number", "doubled": "a/doubled"},
