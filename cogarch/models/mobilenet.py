@@ -24,7 +24,7 @@ class MobileNet:
         return self.layers(image)["embedding"]
 
     def layers(self, image: Image) -> dict[str, Floats]:
-        """`embedding`, and the maps `stride8`, `stride16` and `stride32` as channels x rows x columns."""
+        """`embedding`, and the maps `stride8` and `stride16` as channels x rows x columns."""
         outputs = self._network.run(None, {"pixels": standardised(image).transpose(2, 0, 1)[None]})
         return {node.name: value[0] for node, value in zip(self._network.get_outputs(), outputs, strict=True)}
 
@@ -69,7 +69,7 @@ def write_graph(weights: Mapping[str, Floats], path: Path) -> None:
         stages.append(x)
     last = g("HardSwish", normed_conv(x, "blocks.6.0.conv", "blocks.6.0.bn1"))
     embedding = g("Flatten", g("HardSwish", pointwise(g("GlobalAveragePool", last), "conv_head")))
-    outputs = {"embedding": embedding, "stride8": stages[2], "stride16": stages[4], "stride32": last}
+    outputs = {"embedding": embedding, "stride8": stages[2], "stride16": stages[4]}
     g.save(path, {"pixels": [1, 3, "height", "width"]}, outputs)
 
 
