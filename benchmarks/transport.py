@@ -1,4 +1,7 @@
-"""Actor to actor, in turns with dora-rs, zenoh, Ray calls and pyzmq, in a loopback-only namespace."""
+"""Actor to actor, in turns with dora-rs, zenoh, Ray calls and pyzmq, in a loopback-only namespace.
+
+It needs root: in a user namespace dora cannot lock shared memory, and falls back on a slower path.
+"""
 
 import json
 import statistics
@@ -20,7 +23,7 @@ def trial(transport: str, readers: int) -> Scores:
     module, function = transport.split(".")
     with tempfile.TemporaryDirectory() as folder:
         call = f"import benchmarks.wire.{module} as m; m.{function}(m.Path({folder!r}), {readers})"
-        isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+        isolated = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         subprocess.run([*isolated, sys.executable, "-c", call], check=True, stdout=subprocess.DEVNULL)
         scores = [json.loads(path.read_text()) for path in Path(folder).glob("score-*.json")]
     return {

@@ -23,6 +23,7 @@ def dora(folder: Path, readers: int) -> None:
     (folder / "flow.yml").write_text(json.dumps({"nodes": nodes}))
     (folder / "zenoh.json5").write_text(json.dumps({"scouting": {"multicast": {"enabled": False}}}))
     quiet = {"DORA_ZENOH_CONFIG_OVERLAY": str(folder / "zenoh.json5"), "OTEL_SDK_DISABLED": "true"}
+    quiet["DORA_NODE_SHM_POOL_SIZE"] = str(2**28)  # room for 1080p
     command = [Path(sys.executable).with_name("dora"), "run", folder / "flow.yml", "--log-level", "error"]
     environment = os.environ | quiet | {"PYTHONPATH": str(Path(__file__).parents[2])}
     subprocess.run(command, env=environment, check=True, timeout=120, stdout=subprocess.DEVNULL)

@@ -14,8 +14,9 @@ from cogarch_blackboard.backlog import Backlog
 from cogarch_blackboard.codec import encode, unpack
 from cogarch_blackboard.connection import Connection
 from cogarch_blackboard.entry import Packed
+from cogarch_blackboard.inbox import Inbox
 from cogarch_blackboard.shared_memory import Folder
-from cogarch_blackboard.streams import Inbox, Sender, portable
+from cogarch_blackboard.streams import Sender, portable
 
 IN_FLIGHT = 8
 
@@ -33,7 +34,7 @@ class Gateway:
 
     def close(self) -> None:
         self.sender.close()
-        self.inbox.socket.close(0)
+        self.inbox.close()
         self._folder.remove()
 
 
@@ -76,9 +77,10 @@ def relay(connection: Connection, node: str) -> None:
             if time.monotonic() > greeted + 1:  # it is also the node's sign of life
                 server.send(greeting)
                 greeted = time.monotonic()
-            readable, _, _ = zmq.select([server, gateway.inbox.socket], [], [], 1)
-            for entry in gateway.inbox.drain():
-                bridge.offer(entry)
+            readable, _, _ = zmq.select([server, *gateway.inbox.sources], [], [], 1)
+            for source in set(readable) - {server}:
+                for entry in gateway.inbox.take(source, time.time()):
+                    bridge.offer(entry)
             match decode(server.recv()) if server in readable else None:
                 case work.Routes() as routes:
                     gateway.sender.route(routes)

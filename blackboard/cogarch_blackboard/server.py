@@ -22,9 +22,10 @@ from cogarch_blackboard.entry import Packed
 from cogarch_blackboard.errors import BlackboardError, Disconnected
 from cogarch_blackboard.gate import Gate
 from cogarch_blackboard.hub import Caller, Hub
+from cogarch_blackboard.inbox import NOW
 from cogarch_blackboard.relay import Bridge, Gateway
 from cogarch_blackboard.shared_memory import sweep
-from cogarch_blackboard.streams import NOW, portable, readers
+from cogarch_blackboard.streams import portable, readers
 
 R = TypeVar("R")
 
@@ -119,14 +120,14 @@ class Server:
     def _serve(self) -> None:
         poller = zmq.Poller()
         inbox = self._gateway.inbox
-        for source in (*self._listeners, inbox.socket, self._ear):
+        for source in (*self._listeners, *inbox.sources, self._ear):
             poller.register(source, zmq.POLLIN)
         reviewed = 0.0
         while self._open:
             wait = min(max(self.hub.next_alarm() - time.time(), 0), 1)
             for source, _ in poller.poll(int(1000 * wait + 0.999)):
-                if source is inbox.socket:
-                    for entry in inbox.drain():
+                if source in inbox.sources:
+                    for entry in inbox.take(source, time.time()):
                         self._stream(entry, HOME)
                 elif isinstance(source, zmq.Socket):
                     self._receive(source)

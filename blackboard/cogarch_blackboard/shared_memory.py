@@ -22,8 +22,8 @@ from cogarch_blackboard.codec import SHARED_ARRAY, unpack_array
 from cogarch_blackboard.errors import BlackboardError
 
 ROOT = Path("/dev/shm" if Path("/dev/shm").is_dir() else "/tmp")  # short, as sockets' paths must be
-RING_BYTES = 32 * 2**20
-FEWEST_SLOTS, MOST_SLOTS = 8, 64
+RING_BYTES = 16 * 2**20  # more keeps frames longer for a busy reader, and spills out of the processor's cache
+FEWEST_SLOTS, MOST_SLOTS = 4, 64
 HEADER = 64  # holds the slot's generation, and keeps the array aligned
 LEAST_WEIGHT = 2**19  # each open array also takes a file descriptor, and those are few
 

@@ -1,7 +1,6 @@
 """Streams go straight from the writer to the inbox of each reader on its node."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from math import inf
 from typing import Any
 
@@ -12,15 +11,13 @@ from msgspec.structs import replace
 
 from cogarch_blackboard.codec import pack, pack_unknown, unpacker
 from cogarch_blackboard.entry import Entry, Packed, matches
+from cogarch_blackboard.inbox import Line
 from cogarch_blackboard.shared_memory import Folder, Overwritten, Ring, open_array
 from cogarch_blackboard.work import Routes
 
 SHARE_FROM = 32 * 2**10  # smaller arrays travel faster inside the message
 UNWATCHED_INTERVAL = 0.05  # how stale the server's copy of a stream may be while nobody watches it
-MOST_QUEUED = 20_000
-NOW = int(zmq.NOBLOCK)
 
-unpack_entry = msgpack.Decoder(Packed).decode
 unpack_shared = unpacker(Any, open_array)
 
 
@@ -44,29 +41,14 @@ def readers(routes: Routes, key: str) -> list[list[tuple[str, str]]]:
     return list(copies.values())
 
 
-class Inbox:
-    def __init__(self, context: zmq.Context[Any], folder: Folder) -> None:
-        self.address = f"ipc://{folder.path}/inbox"
-        self.socket: zmq.Socket[bytes] = context.socket(zmq.PULL)
-        self.socket.rcvhwm = 0  # a full queue would turn away the newest
-        self.socket.bind(self.address)
-
-    def drain(self) -> Iterator[Packed]:
-        try:
-            for _ in range(MOST_QUEUED):
-                yield unpack_entry(self.socket.recv(NOW))
-        except zmq.Again:
-            return
-
-
 class Sender:
     def __init__(
         self, context: zmq.Context[Any], folder: Folder, node: str, *, gateway: bool = False
     ) -> None:
         self._context, self._folder, self._node, self._is_gateway = context, folder, node, gateway
         self._routes = Routes([], {}, [])
-        self._sockets: dict[str, zmq.Socket[bytes]] = {}
-        self._plans: dict[str, tuple[list[list[zmq.Socket[bytes] | None]], bool]] = {}
+        self._lines: dict[str, Line] = {}
+        self._plans: dict[str, tuple[list[list[Line | None]], bool]] = {}
         self._rings: dict[str, Ring] = {}
         self._encode = msgpack.Encoder(enc_hook=self._share).encode
         self._key, self._arrays = "", 0  # of the entry being encoded
@@ -77,15 +59,16 @@ class Sender:
         self._routes = routes
         self._plans.clear()
         known = {route.inbox for route in routes.readers} | set(routes.gateways.values())
-        for inbox in self._sockets.keys() - known:
-            self._sockets.pop(inbox).close(0)
+        for inbox in self._lines.keys() - known:
+            self._lines.pop(inbox).close()
 
     def send(self, entry: Entry[Any]) -> None:
         self._key, self._arrays = entry.key, 0
         message = self._encode(entry)
         copies, wanted = self._plans.get(entry.key) or self._plan(entry.key)
         for turns in copies:
-            _offer(turns[entry.seq % len(turns)], message)
+            if line := turns[entry.seq % len(turns)]:
+                line.send(message, entry.time)
         if not wanted and not self._is_gateway:
             self._withheld[entry.lane] = message
             if entry.time >= self._flushed + UNWATCHED_INTERVAL:
@@ -100,35 +83,33 @@ class Sender:
     def flush(self, now: float) -> None:
         if inbox := self._routes.gateways.get(self._node):
             for message in self._withheld.values():
-                _offer(self._socket(inbox), message)
+                self._line(inbox).send(message, now)
         self._withheld.clear()
         self._flushed = now
 
     def close(self) -> None:
-        for socket in self._sockets.values():
-            socket.close(200)
+        for line in self._lines.values():
+            line.close(linger=200)
         for ring in self._rings.values():
             ring.close()
 
-    def _plan(self, key: str) -> tuple[list[list[zmq.Socket[bytes] | None]], bool]:
+    def _plan(self, key: str) -> tuple[list[list[Line | None]], bool]:
         everywhere = readers(self._routes, key)
         copies = [
-            [self._socket(to) if node == self._node else None for node, to in turns] for turns in everywhere
+            [self._line(to) if node == self._node else None for node, to in turns] for turns in everywhere
         ]
         elsewhere = any(None in turns for turns in copies)
         wanted = elsewhere or any(matches(pattern, key) for pattern in self._routes.wanted)
         if wanted and not self._is_gateway and (gateway := self._routes.gateways.get(self._node)):
             self.flush(self._flushed)
-            copies.append([self._socket(gateway)])
+            copies.append([self._line(gateway)])
         self._plans[key] = copies, wanted
         return copies, wanted
 
-    def _socket(self, inbox: str) -> zmq.Socket[bytes]:
-        if inbox not in self._sockets:
-            socket = self._sockets[inbox] = self._context.socket(zmq.PUSH)
-            socket.sndhwm = MOST_QUEUED
-            socket.connect(inbox)
-        return self._sockets[inbox]
+    def _line(self, inbox: str) -> Line:
+        if inbox not in self._lines:
+            self._lines[inbox] = Line(self._context, inbox)
+        return self._lines[inbox]
 
     def _share(self, value: Any) -> Any:
         if not isinstance(value, np.ndarray) or value.nbytes < SHARE_FROM or value.dtype.kind not in "biufc":
@@ -137,10 +118,3 @@ class Sender:
             self._rings[self._key] = Ring(self._folder.path / str(len(self._rings)))
         self._arrays += 1
         return self._rings[self._key].share(value, self._arrays)
-
-
-def _offer(socket: zmq.Socket[bytes] | None, message: bytes) -> None:
-    try:  # noqa: SIM105  (`suppress` costs a microsecond, on every entry)
-        socket and socket.send(message, NOW)
-    except zmq.Again:
-        pass  # the reader is frozen, and will be replaced

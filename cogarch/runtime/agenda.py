@@ -32,7 +32,7 @@ class Desk:
     keys: list[str]
     join: Join | None = None
     jobs: OrderedDict[Hashable, Job] = field(default_factory=OrderedDict)
-    newest: dict[Hashable, float] = field(default_factory=dict)
+    newest: dict[Hashable, tuple[float, float]] = field(default_factory=dict)
     size: int = 0
     busy: bool = False
 
@@ -74,6 +74,12 @@ class Agenda:
                 self._join(desk, desk.join, port, entry)
             else:
                 self._queue(desk, Job(next(self._order), [entry]))
+
+    def joins(self, key: str) -> bool:
+        """Whether every entry of a stream is needed: by a join, or to pick out this replica's own."""
+        return self._shares_out or any(
+            desk.join for desk, _ in self._takers.get(key) or self._find_takers(key)
+        )
 
     def take(self) -> tuple[Desk, Job] | None:
         first, earliest = None, inf
@@ -145,9 +151,9 @@ class Agenda:
         if (desk.handler.trigger.latest and not first.asked) or (first.stream and not job.halves):
             slot = first.lane
             if first.stream or job.halves:
-                if first.origin_time < desk.newest.get(slot, -inf):
+                if (age := (first.origin_time, first.time)) < desk.newest.get(slot, ()):
                     return self._drop(job)
-                desk.newest[slot] = first.origin_time
+                desk.newest[slot] = age
             if replaced := desk.jobs.get(slot):
                 desk.size -= _size(replaced)
                 self._drop(replaced)

@@ -20,10 +20,11 @@ from cogarch.runtime.dispatch import Dispatcher
 from cogarch.runtime.watchdog import Watchdog, forward_output
 from cogarch_blackboard import Connection, Entry, connect, work
 from cogarch_blackboard.codec import encode
+from cogarch_blackboard.inbox import NOW, Inbox
 from cogarch_blackboard.protocol import Message, Ping, Reply
 from cogarch_blackboard.server import HOME
 from cogarch_blackboard.shared_memory import Folder, sweep
-from cogarch_blackboard.streams import NOW, Inbox, Sender
+from cogarch_blackboard.streams import Sender
 
 BACKGROUND_NICENESS = 15
 
@@ -40,7 +41,7 @@ class SocketLink:
         cleanup.callback(folder.remove)
         cleanup.callback(context.destroy, linger=1000)
         self._server: zmq.Socket[bytes] = server.socket(context)
-        self.inbox = Inbox(context, folder)
+        self.inbox = cleanup.enter_context(closing(Inbox(context, folder)))
         self.sender = cleanup.enter_context(closing(Sender(context, folder, node)))
         self.stream: Callable[[Entry[Any]], None] = self.sender.send
         self._bell, self._ear = map(cleanup.enter_context, sockets.socketpair())
@@ -70,24 +71,22 @@ class SocketLink:
         self._bell.send(b"!")
 
     def loop(self, dispatcher: Dispatcher) -> None:
-        inbox, server, sender, add = self.inbox, self._server, self.sender, dispatcher.agenda.add
-        sources: list[Any] = [
-            (inbox.socket, zmq.POLLIN),
-            (server, zmq.POLLIN),
-            (self._ear.fileno(), zmq.POLLIN),
-        ]
+        inbox, server, sender, agenda = self.inbox, self._server, self.sender, dispatcher.agenda
+        bell = self._ear.fileno()
+        sources: list[Any] = [(source, int(zmq.POLLIN)) for source in (*inbox.sources, server, bell)]
         while not dispatcher.stopped:
             wait = 0.0
             if not dispatcher.step() and not self._overtaken:
                 wait = min(dispatcher.next_alarm(), sender.next_flush(), time.time() + 1) - time.time()
             for source, _ in zmq.zmq_poll(sources, int(1000 * wait + 0.999) if wait > 0 else 0):
-                if source is inbox.socket:
-                    for entry in inbox.drain():
-                        add(entry)
-                elif source is server:
+                if source is server:
                     self._overtaken.append(_decode(server.recv(NOW)))
-                else:
+                elif source == bell:
                     self._ear.recv(4096)
+                else:
+                    for entry in inbox.take(source, time.time(), agenda.joins):
+                        agenda.add(entry)
+                    agenda.dropped, inbox.skipped = agenda.dropped + inbox.skipped, 0
             while self._overtaken:
                 message = self._overtaken.popleft()
                 sender.route(message) if isinstance(message, work.Routes) else dispatcher.receive(message)
