@@ -132,6 +132,7 @@ class Detected(Struct):
     object: int
     score: float
     box: Box
+    sure: bool = True  # one that is not can keep a name on its track, but not give one
 
 
 class Found(OfFrame):

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from cogarch import Actor, Output, on
 from cogarch.messages import Detected, Found, Frame, Model
 from cogarch.vision.change import ChangeDetector
+from cogarch.vision.geometry import Image
 from cogarch_actors.learners import Config, networks
 
 if TYPE_CHECKING:
     from cogarch.models import cache
     from cogarch.recognition.model import ObjectModel
 
+HYSTERESIS = 0.05
 REPEAT_AFTER = 0.5  # seconds between results while nothing changes
 
 
@@ -43,6 +45,8 @@ class Recognition(Actor, patience=30):
         from cogarch.recognition.describer import Describer
 
         self.describer = Describer(self.config, self.extractor)
+        if self.config == "default":
+            self.describer.appearance  # noqa: B018  (loads it now, rather than after the first lesson)
 
     @on("model", initial=True, latest=True)
     def swap(self, model: Model) -> None:
@@ -53,17 +57,21 @@ class Recognition(Actor, patience=30):
 
     @on("frame", latest=True)
     def look(self, frame: Frame) -> None:
-        from cogarch.recognition.finder import find
-
         eye = self.eyes[frame.camera]
         if self.model is None or self.context.now() < eye.rests_until:
             return
         if eye.change.changed(frame.image) or eye.found is None:
-            hits = find(self.describer, self.model, frame.image) if self.model.ids else []
-            eye.found = Found(
-                *frame.stamp, self.revision, [Detected(hit.id, hit.score, hit.box) for hit in hits]
-            )
+            eye.found = Found(*frame.stamp, self.revision, self.search(self.model, frame.image))
         else:
             eye.found = replace(eye.found, frame=frame.frame, captured=frame.captured, repeated=True)
         eye.rests_until = self.context.now() + (REPEAT_AFTER if eye.found.repeated else self.rest)
         self.found.put(eye.found)
+
+    def search(self, model: "ObjectModel", image: Image) -> list[Detected]:
+        from cogarch.recognition.finder import find
+        from cogarch.recognition.search import THRESHOLD
+
+        if not model.search:
+            return [Detected(*hit) for hit in find(self.describer, model, image)]
+        hits = find(self.describer, model, image, threshold=THRESHOLD - HYSTERESIS)
+        return [Detected(*hit, sure=hit.score >= THRESHOLD) for hit in hits]

@@ -64,9 +64,12 @@ class Desk:
     def recognise(self, found: Found) -> None:
         if not self.frame or found.revision < self._revision:
             return
-        supported = set()
+        supported: set[int | None] = set()
         for detection in found.detections:
-            if detection.object in self._names:
+            if not detection.sure:
+                claimed = (t for t in self._visible() if self._identities[t.id].object == detection.object)
+                supported.update(track.id for track in claimed if _shared(track.box, detection.box) > 0.5)
+            elif detection.object in self._names:
                 self._drop_candidates_in(detection.box)
                 track = self._whole_of(detection) or self._tracker.add(detection.box, found.frame)
                 if track is not None and (not found.repeated or self._identities[track].object is None):

@@ -1,5 +1,6 @@
 """Beside an actor's loop: reports its health, notices a handler that blocks, and passes on what it prints."""
 
+import ctypes
 import io
 import logging
 import os
@@ -20,7 +21,10 @@ from cogarch_blackboard.codec import encode
 
 REPORT_INTERVAL = 1.0
 HUNG_AFTER = 12  # times the actor's patience
+TRIM_AFTER = 0.3  # seconds of work
 
+# glibc keeps what loading a model or training has freed, which adds up over a dozen processes.
+_give_back_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda keep: 0)
 log = logging.getLogger("cogarch")
 
 
@@ -45,12 +49,15 @@ class Watchdog:
         self._guarded = dispatcher, patience
 
     def _watch(self) -> None:
-        process, born = psutil.Process(), time.monotonic()
+        process, born, trimmed = psutil.Process(), time.monotonic(), 0.0
         with self._server.socket(zmq.Context.instance()) as socket:
             while not self._done.wait(REPORT_INTERVAL):
                 report = self._guarded[0].report() if self._guarded else work.Report(self._member)
                 report.blocked = bool(self._guarded and self._blocked(*self._guarded))
                 report.cpu, report.memory = time.process_time(), process.memory_info().rss
+                if report.cpu - trimmed > TRIM_AFTER and not (self._guarded and self._guarded[0].running):
+                    trimmed = report.cpu
+                    _give_back_memory(0)
                 report.uptime = time.monotonic() - born
                 report.token = self._server.token
                 with suppress(zmq.Again):

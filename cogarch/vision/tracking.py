@@ -49,6 +49,7 @@ class _Moment:
 @dataclass
 class _Followed:
     target: Target
+    box: Box  # in the source frame
     seen_at: float
     outlined: bool
     visible: bool = True
@@ -74,7 +75,7 @@ class Tracker:
     @property
     def tracks(self) -> list[Track]:
         """The objects in the latest frame. One that is no longer listed is lost for good."""
-        return [Track(id_, self._box(each.target), each.visible) for id_, each in self._followed.items()]
+        return [Track(id_, each.box, each.visible) for id_, each in self._followed.items()]
 
     def update(self, image: Image, frame: int, time: float, hand: list[Point] | None = None) -> list[Track]:
         """Go on to frame number `frame`, taken at `time` seconds. `hand` is a polygon that hides things."""
@@ -88,6 +89,7 @@ class Tracker:
             scene, cut = moment.scene(), moment.motion is None
             for each in self._followed.values():
                 each.target.follow(scene, moment.motion)
+                each.box = self._box(each.target)
         self._moments[-1].last = frame
         for id_, each in list(self._followed.items()):
             if each.target.state in ("seen", "covered"):
@@ -128,7 +130,7 @@ class Tracker:
         ):
             return known
         id_ = known or next(self._ids)
-        self._followed[id_] = _Followed(target, self._time, outlined=mask is not None)
+        self._followed[id_] = _Followed(target, self._box(target), self._time, outlined=mask is not None)
         moments[0].boxes[id_], moments[-1].boxes[id_] = then, target.box
         return id_
 
