@@ -6,7 +6,6 @@ from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from cogarch.models.cache import Model, hub_file
 from cogarch.models.imagenet import Floats, standardised
@@ -37,9 +36,7 @@ class Sam2:
         """The slow half, needed once for a picture. It is stretched to a square."""
         method = cv2.INTER_AREA if min(image.shape[:2]) > SIZE else cv2.INTER_LINEAR
         square = cast(Image, cv2.resize(image, (SIZE, SIZE), interpolation=method))
-        options = onnxruntime.RunOptions()  # it runs seldom, so its working memory is handed back
-        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        maps = self._encoder.run(Encoding._fields, {"image": standardised(square)}, options)
+        maps = self._encoder.run(Encoding._fields, {"image": standardised(square)})
         return Encoding(*maps)
 
     def decode(
