@@ -17,8 +17,7 @@ check: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+bench: .venv/installed-dev .venv/peers
 	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
 
 $(BIN)/python:
@@ -31,3 +30,8 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/installed
+
+# Apart, since Ray imports pyarrow into every actor if it finds it.
+.venv/peers: | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --no-deps --target $@ \
+		dora-rs dora-rs-cli eclipse-zenoh pyarrow

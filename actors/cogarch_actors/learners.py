@@ -159,3 +159,4 @@ class CompleteLearner(Learner, background=True):
                 self.model.put(await self.train(catalogue, quick=False))
                 self.training.put(Training(False, catalogue.revision))
                 trained_on = material
+                self.setup()  # lets go of the networks that it loaded on the way

@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks.wire.script import Score, messages
 
+PEERS = Path(sys.prefix, "peers")  # where `make bench` installs them
 ZENOH = "tcp/127.0.0.1:7447"  # in a network namespace of its own
 
 
@@ -24,8 +25,8 @@ def dora(folder: Path, readers: int) -> None:
     (folder / "zenoh.json5").write_text(json.dumps({"scouting": {"multicast": {"enabled": False}}}))
     quiet = {"DORA_ZENOH_CONFIG_OVERLAY": str(folder / "zenoh.json5"), "OTEL_SDK_DISABLED": "true"}
     quiet["DORA_NODE_SHM_POOL_SIZE"] = str(2**28)  # room for 1080p
-    command = [Path(sys.executable).with_name("dora"), "run", folder / "flow.yml", "--log-level", "error"]
-    environment = os.environ | quiet | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    command = [PEERS / "bin" / "dora", "run", folder / "flow.yml", "--log-level", "error"]
+    environment = os.environ | quiet | {"PYTHONPATH": f"{Path(__file__).parents[2]}:{PEERS}"}
     subprocess.run(command, env=environment, check=True, timeout=120, stdout=subprocess.DEVNULL)
 
 
@@ -137,4 +138,5 @@ def ray_calls(folder: Path, readers: int) -> None:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(PEERS))
     globals()[sys.argv[1]](sys.argv[2], int(sys.argv[3]))

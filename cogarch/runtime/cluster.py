@@ -29,6 +29,7 @@ _TUNING = {
     "RAY_memory_monitor_refresh_ms": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_event_stats": "0",
+    "MALLOC_ARENA_MAX": "1",  # rather than a heap for each of a worker's two dozen threads
     "RAY_task_events_report_interval_ms": "0",
 }
 _OBJECT_STORE = 80 * 2**20  # the least that Ray takes; ZeroMQ carries the data

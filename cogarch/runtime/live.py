@@ -14,6 +14,7 @@ from cogarch.errors import CogarchError
 from cogarch.runtime import cluster, shipping
 from cogarch.runtime.context import Doors
 from cogarch.runtime.run import Run
+from cogarch.runtime.watchdog import give_back_memory
 from cogarch.scenario.graph import Graph, Part
 from cogarch.scenario.loader import Recipe
 from cogarch.scenario.nodes import from_text
@@ -188,6 +189,7 @@ class LiveRun(Run):
                         self._replace_the_silent()
                     reviewed, awake = time.monotonic(), time.time()
                     self._processes.relays_ready()
+                    give_back_memory(0)
                     self._publish_status()
 
     def _restart_the_dead(self) -> bool:

@@ -24,7 +24,7 @@ HUNG_AFTER = 12  # times the actor's patience
 TRIM_AFTER = 0.3  # seconds of work
 
 # glibc keeps what loading a model or training has freed, which adds up over a dozen processes.
-_give_back_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda keep: 0)
+give_back_memory = getattr(ctypes.CDLL(None), "malloc_trim", lambda keep: 0)
 log = logging.getLogger("cogarch")
 
 
@@ -57,7 +57,7 @@ class Watchdog:
                 report.cpu, report.memory = time.process_time(), process.memory_info().rss
                 if report.cpu - trimmed > TRIM_AFTER and not (self._guarded and self._guarded[0].running):
                     trimmed = report.cpu
-                    _give_back_memory(0)
+                    give_back_memory(0)
                 report.uptime = time.monotonic() - born
                 report.token = self._server.token
                 with suppress(zmq.Again):

@@ -7,9 +7,6 @@ from difflib import get_close_matches
 from pathlib import Path, PurePath
 from typing import Any
 
-from ruamel import yaml
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
 from cogarch.errors import CogarchError
 
 LARGEST_FILE = 2**18
@@ -129,6 +126,9 @@ def _scalar(text: str) -> Any:
 
 
 def _parse(source: bytes | str, name: str, folder: Path, *, lines: bool) -> Node:
+    from ruamel import yaml  # here, since no actor's process reads YAML
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
     budget = MOST_VALUES
 
     def place(mark: Any) -> str:
