@@ -82,6 +82,22 @@ def recognition(data: Path, folder: Path) -> Row:
     return Row("recognition, two replicas", figure, f"one: {statistics.median(rates[1]):.1f}", "1.7")
 
 
+def sweep(folder: Path) -> Row:
+    """Drawn objects, from their features to the report."""
+    seconds: dict[int, list[float]] = {1: [], 2: []}
+    learners = {"paper": {"config": "default"}, "default": {"sweep": {"kept_views": [3, 4, 5]}}}
+    for turn, runners in enumerate((1, 2) * 2):
+        arguments = {"out": folder / f"report{turn}", "repeats": 2, "runners": runners}
+        with cogarch.start("lifelong", arguments=arguments, set={"schedule.learners": learners}) as run:
+            began = time.perf_counter()
+            run.wait()
+            seconds[runners].append(time.perf_counter() - began)
+    figure = f"{statistics.median(seconds[2]):.1f} s, speed {ratio(seconds[1], seconds[2])}"
+    return Row(
+        "a schedule's sweep, two replicas", figure, f"one: {statistics.median(seconds[1]):.1f} s", "1.7"
+    )
+
+
 def crowd() -> Iterator[Row]:
     actors = {
         f"a{n}": {
@@ -103,19 +119,16 @@ def crowd() -> Iterator[Row]:
         between = np.concatenate(
             [entry.value for entry in run.board.history("delays", time.time() - SECONDS / 2)]
         )
-    for who, delays in (("actor", between), ("client", clients)):
+    for who, delays in (("an actor", between), ("a client", clients)):
         median, p99 = 1000 * np.percentile(delays, [50, 99])
-        yield Row(
-            f"100 actors and 100 clients, 1,000 reliable entries a second: to an {who}".replace(
-                "an c", "a c"
-            ),
-            f"{median:.1f} ms; p99 {p99:.0f} ms",
-        )
+        what = f"100 actors and 100 clients, 1,000 reliable entries a second: delay to {who}"
+        yield Row(what, f"{median:.1f} ms; p99 {p99:.0f} ms")
 
 
 def measure(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, ray_session(None, 4):
         yield recognition(data, Path(folder))
+        yield sweep(Path(folder))
         yield from crowd()
 
 

@@ -1,6 +1,7 @@
 """Runs the `cogarch` command as a user does."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -66,7 +67,8 @@ def launched(*words, folder, prefix=()):
             with connect(run.connection) as run.board:
                 yield run
     finally:
-        run.process.send_signal(signal.SIGINT)
+        if run.process.poll() is None:
+            os.killpg(run.process.pid, signal.SIGINT)  # as a terminal sends Ctrl-C
         run.process.wait(60)
 
 

@@ -1,5 +1,6 @@
 """A built wheel, and somebody else's package, outside the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -22,6 +23,8 @@ version = "1"
 [project.entry-points."cogarch.actors"]
 gruff_coach = "lab:Coach"
 lab_learner = "lab:Learner"
+[project.entry-points."cogarch.learners"]
+naysayer = "lab:Naysayer"
 """,
     "lab.py": """
 from cogarch import Actor, Output, on
@@ -43,6 +46,13 @@ class Learner(Actor):
         from cogarch.recognition.model import ObjectModel
 
         self.model.put(Model(catalogue.revision + 1000, {}, ObjectModel("default").state()))
+
+class Naysayer:
+    def partial_fit(self, X, T):
+        self.categories = T.shape[1]
+
+    def predict(self, X):
+        return X[:, :1].repeat(self.categories, axis=1) * 0
 """,
 }
 
@@ -101,3 +111,15 @@ def test_a_package_replaces_an_actor_and_a_learner_through_entry_points(installe
     assert '"Higher."' in python(installed, *run, "tutor", "--set=coach.use=gruff_coach", "--print=hint")
     flags = "--camera=simulated", "--microphone=none", "--seconds=1", "--set=fast_learner.use=lab_learner"
     assert '"revision":1000' in python(installed, *run, "office_assistant", *flags, "--print=objects")
+
+
+def test_a_package_adds_a_learner_to_a_schedule(installed):
+    schedule = {"learners": {"theirs": {"use": "naysayer", "features": "sift"}}, "out": "report"}
+    schedule["phases"] = [{"do": "teach", "within": [[0, 10]]}, {"do": "evaluate"}]
+    actors = {
+        "schedule": {"use": "cogarch_actors.schedule:Scheduler", "with": schedule | {"repeats": 1}},
+        "runner": {"use": "cogarch_actors.schedule_runner:Runner"},
+    }
+    (installed / "mine.yaml").write_text(json.dumps({"actors": actors}))
+    python(installed, "-m", "cogarch", "run", "mine.yaml", "--stepped")
+    assert "theirs" in (installed / "report" / "summary.csv").read_text()
