@@ -91,11 +91,11 @@ def test_categories_do_not_depend_on_which_others_share_the_process(turns):
 def test_bootstrapping_confirms_labels_and_can_be_undone(turns):
     learner = taught(turns)
     before = answers(learner, turns)
-    outcome = learner.bootstrap(turns[RED_BOX][4:])
-    assert (outcome.outcome, outcome.object) == ("learned", RED_BOX)
-    assert outcome.labels["box"] > 0.5 and outcome.labels["cup"] < -0.9
-    assert "white" not in outcome.labels  # the box is also white, but nobody has said so
-    assert answers(learner, turns)["box"][:24].min() > before["box"][:24].min()
+    outcome = learner.bootstrap(turns[WHITE_CUP][4:])
+    assert (outcome.outcome, outcome.object) == ("learned", WHITE_CUP)
+    assert outcome.labels["cup"] > 0.5 and outcome.labels["box"] < -0.9
+    assert "red" not in outcome.labels  # nobody has said that it is not
+    assert answers(learner, turns)["cup"][48:72].min() > before["cup"][48:72].min()
     assert [entry.id for entry in learner.log] == [outcome.id]
 
     with pytest.raises(CogarchError, match="no self-taught round 99"):
