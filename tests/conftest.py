@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,7 @@ def shared_ray():
 def pytest_runtest_makereport():
     """CI installs every tool, so there only missing data excuses a test."""
     report = yield
-    if report.skipped and os.environ.get("COGARCH_NO_SKIPS") and "COGARCH_DATA" not in str(report.longrepr):
+    lacks_a_tool = report.skipped and re.search("Skipped: needs (?!the public data)", str(report.longrepr))
+    if lacks_a_tool and os.environ.get("COGARCH_NO_SKIPS"):
         report.outcome = "failed"
     return report

@@ -30,7 +30,7 @@ from cogarch_blackboard.streams import portable, readers
 R = TypeVar("R")
 
 HOME = "home"  # the server's own node
-WATCHED_FOR = 10.0  # seconds after its last read for which a watcher keeps a stream flowing to the server
+WATCHED_FOR = 60.0  # seconds after its last read for which a watcher keeps a stream flowing to the server
 MORE = int(zmq.SNDMORE) | NOW
 
 _decode = msgpack.Decoder(
