@@ -28,9 +28,9 @@ def measure(data: Path) -> Iterator[Row]:
                 seen = objects.next(30).value
                 lags[-1].append(time.time() - seen["captured"])
             sizes.append(sum(process.memory_full_info().pss for process in family) / 1e6)
-            board.ask("utterance", {"text": "forget the red thing"}, timeout=30)
+            board.ask("utterance", {"text": "forget the red gadget"}, timeout=30)
             board.put("select", {"box": seen["objects"][turn % len(seen["objects"])]["box"]})
-            for sentence in ("this is the red thing", "where is the mug"):
+            for sentence in ("this is the red gadget", "where is the mug"):
                 board.ask("utterance", {"text": sentence}, timeout=30)
     windows = [slice(start, start + 2 * WINDOW) for start in range(0, 2 * MINUTES, 2 * WINDOW)]
     yield Row(

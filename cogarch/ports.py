@@ -82,6 +82,7 @@ class Output(Port[T]):
         if_seq: int | None = None,
         reply_to: Entry[Any] | None = None,
         captured: float | None = None,
+        origin: Entry[Any] | None = None,
     ) -> None:
         """Write an entry. It inherits the origin of the entry being handled.
 
@@ -90,14 +91,15 @@ class Output(Port[T]):
         if_seq: raise `Conflict` unless the present entry has this seq (0: there is none).
         reply_to: the question that this answers.
         captured: begin a new origin at this time, as a sensor does.
+        origin: inherit the origin of this entry instead.
         """
         self._check(value)
         if not self.stream:
-            self._context.put(self._key(under), value, captured, reply_to, ttl=ttl, if_seq=if_seq)
+            self._context.put(self._key(under), value, captured, reply_to, origin, ttl=ttl, if_seq=if_seq)
         elif ttl or reply_to or if_seq is not None:
             raise ValueError(f"the port {self.name} is a stream, which has no ttl, if_seq or reply_to")
         else:
-            self._context.stream(self._key(under), value, captured)
+            self._context.stream(self._key(under), value, captured, origin)
 
     def retract(self, *, under: str | None = None) -> None:
         self._context.retract(self._key(under))

@@ -1,6 +1,6 @@
 from collections import defaultdict
 
-from cogarch import Actor, Entry, Input, Output, Question, on
+from cogarch import Actor, Entry, Input, Output, Question, every, on
 from cogarch.assistant.desk import Desk
 from cogarch.messages import (
     Buttons,
@@ -40,6 +40,8 @@ class Tracking(Actor, divide_by="camera"):
     def __init__(self, candidates: int = 6) -> None:
         """candidates: how many salient things are followed although they have no name."""
         self.candidates = candidates
+        self.frames: dict[str, Entry[Frame]] = {}
+        self.unshown: set[str] = set()  # cameras whose desk has changed since it was last published
         self.names: dict[int, str | None] = {}
         self.desks: defaultdict[str, Desk] = defaultdict(self.new_desk)
 
@@ -48,7 +50,9 @@ class Tracking(Actor, divide_by="camera"):
         return Desk(self.names, self.candidates, 1 + 1000 * int(self.context.now() - self.context.started))
 
     @on("frame", latest=True)
-    def follow(self, frame: Frame) -> None:
+    def follow(self, entry: Entry[Frame]) -> None:
+        frame = entry.value
+        self.frames[frame.camera] = entry
         self.desks[frame.camera].see(frame, self.context.now())
         self.publish(frame.camera)
 
@@ -117,15 +121,21 @@ class Tracking(Actor, divide_by="camera"):
         self.refresh(attempt.selection.camera)
 
     def refresh(self, *cameras: str) -> None:
-        for camera in cameras:
-            if self.desks[camera].frame and self.context.now() > self.desks[camera].now + STALLED_AFTER:
+        self.unshown.update(self.frames.keys() & cameras)
+        self.show_on_last_frame()
+
+    @every(STALLED_AFTER)
+    def show_on_last_frame(self) -> None:
+        for camera in sorted(self.unshown):
+            if self.context.now() > self.desks[camera].now + STALLED_AFTER:
                 self.publish(camera)
 
     def publish(self, camera: str) -> None:
+        self.unshown.discard(camera)
         desk = self.desks[camera]
         if sightings := desk.sightings():
             self.sightings.put(sightings)
-        self.objects.put(desk.objects())
+        self.objects.put(desk.objects(), origin=self.frames[camera])
         for glimpse in desk.glimpses():
             self.glimpse.put(glimpse)
         if selection := desk.turned():

@@ -103,23 +103,28 @@ class Context:
         return number % self._role.replicas == self._role.replica
 
     def put(
-        self, key: str, value: Any, captured: float | None, reply_to: Entry[Any] | None, **terms: Any
+        self,
+        key: str,
+        value: Any,
+        captured: float | None = None,
+        reply_to: Entry[Any] | None = None,
+        origin: Entry[Any] | None = None,
+        **terms: Any,
     ) -> None:
         request = protocol.Put(key, pack(value), reply_to=reply_to.id if reply_to else None, **terms)
-        if self._elsewhere():
-            self._later(partial(self._write, request, captured, reply_to))
-        else:
-            self._write(request, captured, reply_to)
+        write = partial(self._write, request, captured, origin or reply_to)
+        self._later(write) if self._elsewhere() else write()
 
     def retract(self, key: str) -> None:
         self._write(protocol.Delete(key), None, None)
 
-    def stream(self, key: str, value: Any, captured: float | None) -> None:
+    def stream(self, key: str, value: Any, captured: float | None, parent: Entry[Any] | None) -> None:
         if self._elsewhere() or not self.started:  # its readers are not known yet
-            return self._later(partial(self.stream, key, value, captured))
+            return self._later(partial(self.stream, key, value, captured, parent))
         now, name = self.now(), next(self._ids)
-        if self.cause and captured is None:
-            origin, began = self.cause.entry.origin, self.cause.entry.origin_time
+        parent = parent or (self.cause.entry if self.cause else None)
+        if parent and captured is None:
+            origin, began = parent.origin, parent.origin_time
         else:
             origin, began = name, now if captured is None else captured
         self._seqs[key] += 1
@@ -206,8 +211,8 @@ class Context:
         self.due.append(action)
         self.link.wake()
 
-    def _write(self, request: protocol.Put | protocol.Delete, captured: float | None, question: Any) -> None:
-        self._stamp(request, captured, question)
+    def _write(self, request: protocol.Put | protocol.Delete, captured: float | None, parent: Any) -> None:
+        self._stamp(request, captured, parent)
         self.written += 1
         if request.if_seq is None:
             request.request = NO_REPLY
@@ -215,7 +220,7 @@ class Context:
         else:
             self.call(request)
 
-    def _stamp(self, request: protocol.Write, captured: float | None, question: Entry[Any] | None) -> None:
+    def _stamp(self, request: protocol.Write, captured: float | None, parent: Entry[Any] | None) -> None:
         cause, request.source = self.cause, self.name
         if cause and cause.seed:
             cause.written = cause.written or Counter()
@@ -224,7 +229,8 @@ class Context:
             request.id = f"{self.name}:{blake2b(text.encode(), digest_size=9).hexdigest()}"
         else:
             request.id = next(self._ids)
-        if captured is None and (parent := question or (cause and cause.entry)):
+        parent = parent or (cause.entry if cause else None)
+        if parent and captured is None:
             request.origin, request.origin_time = parent.origin, parent.origin_time
         else:
             request.origin_time = captured

@@ -24,7 +24,7 @@ class Player(Actor, local=True):
 
     def setup(self) -> None:
         self.context.finite = True
-        self.context.put("replay", str(self.path), None, None)
+        self.context.put("replay", str(self.path))
 
     async def start(self) -> None:
         context, shift = self.context, None

@@ -56,8 +56,8 @@ with connect(sys.argv[1]) as board:
     sys.stdin.readline()  # the second node is now cut off
     models = board.watch("model")
     board.put("select", {"box": [200, 150, 400, 350]})
-    answer = board.ask("utterance", {"text": "this is the thing"}, timeout=60).value
-    while len(models.next(120).value["objects"]) < 4:
+    answer = board.ask("utterance", {"text": "this is the gadget"}, timeout=60).value
+    while answer["status"] == "learned" and len(models.next(120).value["objects"]) < 4:
         pass
     print(json.dumps([nodes(), answer["status"]]))
 """
