@@ -70,9 +70,7 @@ def recognition(data: Path, folder: Path) -> Row:
         "memory": {"use": "memory", "with": {"folder": folder}},
     }
     rates: dict[int, list[float]] = {1: [], 2: []}
-    with cogarch.start(
-        {"external": ["memory/*", "sightings", "source/*", "model/complete"], "actors": actors}
-    ) as run:
+    with cogarch.start({"optional": ["*"], "actors": actors}) as run:
         for replicas in (1, 2) * 3:
             run.reload({"recognition.replicas": replicas})
             with run.board.watch("found", every=True) as found:
