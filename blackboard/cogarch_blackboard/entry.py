@@ -29,7 +29,7 @@ class Entry(msgspec.Struct, Generic[T], gc=False):
     @property
     def lane(self) -> tuple[str, str]:
         """Entries of one lane replace each other. What stems from two cameras does not."""
-        return self.key, self.origin.partition(":")[0] if self.stream else ""
+        return self.key, self.origin.rpartition(":")[0] if self.stream else ""
 
 
 Packed = Entry[msgspec.Raw]  # the value is still MessagePack

@@ -275,3 +275,13 @@ def test_a_mistake_names_the_actor_the_port_and_the_line(caplog):
     assert "client wrote to number what is no int" in got
     with Harness(Careless) as actor, pytest.raises(TypeError, match="takes int"):
         actor.put("number", 1)
+
+
+def test_results_of_a_clients_own_ids_replace_each_other_too():
+    actors = {"slow": {"use": SlowStream, "with": {"seed": 0}}}
+    with cogarch.start({"external": ["number"], "actors": actors}, host="stepped") as run:
+        squares = run.board.watch("square")
+        for number in range(5):
+            run.board.put("number", number, id=f"uuid-{number}")
+        run.advance(5)
+        assert (squares.next(0).value, squares.dropped) == (16, 4)
