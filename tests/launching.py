@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -73,8 +74,16 @@ def launched(*words, folder, prefix=()):
 
 
 def survivors(processes, timeout):
-    _, alive = psutil.wait_procs(processes, timeout)
-    return [process.cmdline() for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    """A zombie has ended, however long the system takes to reap it."""
+
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + timeout
+    while (processes := list(filter(alive, processes))) and time.monotonic() < deadline:
+        psutil.wait_procs(processes, 0.05)
+    return processes
 
 
 def first(watch, condition, timeout=60):
