@@ -32,7 +32,7 @@ class Watchdog:
     def __init__(self, server: Connection, member: str) -> None:
         self._server, self._member = server, member
         self._guarded: tuple[Dispatcher, float] | None = None
-        self._loop = threading.get_ident()
+        self._loop, self._raylet = threading.get_ident(), os.getppid()
         self._warned: object = None
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -51,7 +51,7 @@ class Watchdog:
     def _watch(self) -> None:
         process, born, trimmed = psutil.Process(), time.monotonic(), 0.0
         with self._server.socket(zmq.Context.instance()) as socket:
-            while not self._done.wait(REPORT_INTERVAL):
+            while not self._pause():
                 report = self._guarded[0].report() if self._guarded else work.Report(self._member)
                 report.blocked = bool(self._guarded and self._blocked(*self._guarded))
                 report.cpu, report.memory = time.process_time(), process.memory_info().rss
@@ -62,10 +62,16 @@ class Watchdog:
                 report.token = self._server.token
                 with suppress(zmq.Again):
                     socket.send(encode(report), zmq.NOBLOCK)
-                if socket.poll(
-                    0
-                ):  # the only thing that the server says here is that we were given up for dead
+                if socket.poll(0):  # the server only ever says that we were given up for dead
                     os._exit(1)
+
+    def _pause(self) -> bool:
+        """Until the next report. True when the actor has stopped."""
+        for _ in range(4):
+            if os.getppid() != self._raylet:  # it died with the launcher, which Ray is slower to notice
+                os._exit(1)
+            self._done.wait(REPORT_INTERVAL / 4)
+        return self._done.is_set()
 
     def _blocked(self, dispatcher: Dispatcher, patience: float) -> bool:
         running = dispatcher.running

@@ -95,7 +95,7 @@ def test_state_survives_deaths_and_a_deadly_entry_is_set_aside(scenario, caplog,
     with cogarch.start(scenario(counter={"use": "actors.py:Counter", "patience": 0.2})) as run:
         assert run.board.ask("count", "").value == 1
         for count, how in enumerate((signal.SIGKILL, signal.SIGSTOP), 2):
-            os.kill(run.board.get("actors").value["counter"][0]["pid"], how)
+            os.kill(run.status()["counter"][0]["pid"], how)
             assert run.board.ask("count", "", timeout=60).value == count
         with pytest.raises(AnswerError, match="set aside"):
             run.board.ask("count", "crash", timeout=90)
