@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,7 @@ class Dinov2:
     def __init__(self, threads: int = 1) -> None:
         folder = DINOV2.folder()
         self._network = open_network(folder / "network.onnx", threads)
-        self._trained_positions: Floats = np.load(folder / "positions.npy")
-        self._positions = lru_cache(maxsize=32)(self._interpolated_positions)
+        self._positions = lru_cache(maxsize=32)(partial(_interpolated, np.load(folder / "positions.npy")))
 
     def __call__(self, image: Image) -> tuple[Floats, Floats]:
         """The class token, and the patch tokens as rows x columns x WIDTH. Sides are multiples of PATCH."""
@@ -38,14 +37,14 @@ class Dinov2:
         (tokens,) = self._network.run(None, inputs)
         return tokens[0], tokens[1:].reshape(rows, columns, WIDTH)
 
-    def _interpolated_positions(self, rows: int, columns: int) -> Floats:
-        def resampling(size: int) -> NDArray[Any]:
-            identity = np.eye(_TRAINED_GRID, dtype=np.float32)
-            return cv2.resize(identity, (_TRAINED_GRID, size), interpolation=cv2.INTER_CUBIC)
 
-        by_row = np.tensordot(resampling(rows), self._trained_positions, 1)
-        positions: Floats = (resampling(columns) @ by_row).reshape(-1, WIDTH)
-        return positions
+def _interpolated(trained: Floats, rows: int, columns: int) -> Floats:
+    def resampling(size: int) -> NDArray[Any]:
+        identity = np.eye(_TRAINED_GRID, dtype=np.float32)
+        return cv2.resize(identity, (_TRAINED_GRID, size), interpolation=cv2.INTER_CUBIC)
+
+    positions: Floats = resampling(columns) @ np.tensordot(resampling(rows), trained, 1)
+    return positions.reshape(-1, WIDTH)
 
 
 def write_graph(weights: Mapping[str, Floats], path: Path) -> None:

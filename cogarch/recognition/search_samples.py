@@ -1,6 +1,6 @@
 """The part of a view's description that serves to find the object in a scene."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import cast
 
 import cv2
@@ -55,7 +55,8 @@ _HIDDEN_COPIES = {
 class SearchSamples:
     def __init__(self, appearance: Appearance) -> None:
         self._appearance = appearance
-        self._scene = lru_cache(maxsize=1)(self._scene_patches)  # several objects are often taught in one
+        # Several objects are often taught in one scene. A cached method would keep the networks alive.
+        self._scene = lru_cache(maxsize=1)(partial(_scene_patches, appearance))
 
     def __call__(self, view: View, cover: Cover, quick: bool) -> Description:
         image = view.image()
@@ -91,8 +92,9 @@ class SearchSamples:
         copies += [(swollen(cover), Distortion(blur=1.8))]
         return packed(np.stack([self._appearance.figure(image, shown, how) for shown, how in copies]))
 
-    def _scene_patches(self, scene: View, factor: float) -> Rows:
-        return packed(self._appearance.patch_grid(in_blocks(scene.image(), factor)))
+
+def _scene_patches(appearance: Appearance, scene: View, factor: float) -> Rows:
+    return packed(appearance.patch_grid(in_blocks(scene.image(), factor)))
 
 
 def _drawn(rows: Rows, count: int) -> Rows:

@@ -13,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 from cogarch.errors import CogarchError
+from cogarch.runtime.nursery import Nursery, nursery
 from cogarch_blackboard.shared_memory import Folder
 
 # Ray reads these when first imported. By default it reports usage and listens on every interface.
@@ -32,12 +33,15 @@ _TUNING = {
     "MALLOC_ARENA_MAX": "1",  # rather than a heap for each of a worker's two dozen threads
     "RAY_task_events_report_interval_ms": "0",
 }
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+_WORKER = "--python_worker_command"
 _OBJECT_STORE = 80 * 2**20  # the least that Ray takes; ZeroMQ carries the data
 
 _token = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
 _lock = threading.Lock()
 _users = 0
 _session = ExitStack()
+_nurseries: list[Nursery] = []  # that of our own Ray, while it runs
 
 
 @contextmanager
@@ -66,19 +70,31 @@ def _open(address: str | None, processes: int) -> None:
         return
     own = _authentication() if address else LOOPBACK | _TUNING | {"RAY_AUTH_TOKEN": _token}
     _session.enter_context(patch.dict(os.environ, OFFLINE | own))
+    _join(address) if address else _start(processes)
+
+
+def _join(address: str) -> None:
     import ray
 
-    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if address:
-        _session.callback(ray.shutdown)
-        try:
-            with _addressed_by_route_to(address):
-                ray.init(address, **quiet)
-        except (ConnectionError, RuntimeError, ValueError) as error:
-            raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
-        return
+    _session.callback(ray.shutdown)
+    try:
+        with _addressed_by_route_to(address):
+            ray.init(address, **_QUIET)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise CogarchError(f"cannot join the Ray cluster at {address}: {error}") from None
+
+
+def _start(processes: int) -> None:
     folder = Folder()  # which the next run clears if this one is killed
     _session.callback(folder.remove)
+    if sys.platform == "linux":  # macOS's own libraries do not survive a fork
+        with patch.dict(os.environ, ONE_THREAD):
+            _nurseries.append(_session.enter_context(nursery(folder.path)))
+        _session.callback(_nurseries.clear)
+    import ray
+
+    for each in _nurseries:
+        each.await_ready()
     _session.callback(ray.shutdown)
     with _lean_and_offline(), _private():
         ray.init(
@@ -89,7 +105,7 @@ def _open(address: str | None, processes: int) -> None:
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
             _temp_dir=str(folder.path),
-            **quiet,
+            **_QUIET,
         )
 
 
@@ -144,12 +160,16 @@ def _private() -> Iterator[None]:
         "--runtime_env_agent_port": -1,
     }
 
-    def without_agents(command: list[str], kind: str, *arguments: Any, **named: Any) -> Any:
-        last_words = [f"{flag}={value}" for flag, value in stand_ins.items() if kind == "raylet"]
-        return start([*command, *last_words], kind, *arguments, **named)
+    def with_stand_ins(command: list[str], kind: str, *arguments: Any, **named: Any) -> Any:
+        if kind == "raylet":
+            given = dict(word.partition("=")[::2] for word in command)
+            flags = [word for word in given[_WORKER].split() if word.startswith(("--", "RAY_"))]
+            forked = {_WORKER: each.command(flags) for each in _nurseries}
+            command = command + [f"{flag}={value}" for flag, value in (stand_ins | forked).items()]
+        return start(command, kind, *arguments, **named)
 
     with (
-        patch.object(services, "start_ray_process", without_agents),
+        patch.object(services, "start_ray_process", with_stand_ins),
         patch.object(worker, "listen_error_messages"),  # we report deaths ourselves, by the actor's name
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported before us
     ):
@@ -216,6 +236,11 @@ def here() -> tuple[str, str]:
     import ray
 
     return ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address()
+
+
+def check() -> None:
+    for each in _nurseries:
+        each.check()
 
 
 def is_ours() -> bool:

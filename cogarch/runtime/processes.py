@@ -56,6 +56,7 @@ class Processes:
 
     def poll(self) -> dict[str, Ending]:
         """Move processes along, and give those that have ended."""
+        cluster.check()
         running = dict(self.running)
         calls = {process.call: member for member, process in running.items()}
         done, _ = ray.wait(list(calls), num_returns=len(calls), timeout=0) if calls else ([], [])

@@ -32,7 +32,7 @@ class Watchdog:
     def __init__(self, server: Connection, member: str) -> None:
         self._server, self._member = server, member
         self._guarded: tuple[Dispatcher, float] | None = None
-        self._loop, self._raylet = threading.get_ident(), os.getppid()
+        self._loop, self._parent = threading.get_ident(), os.getppid()
         self._warned: object = None
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -68,7 +68,7 @@ class Watchdog:
     def _pause(self) -> bool:
         """Until the next report. True when the actor has stopped."""
         for _ in range(4):
-            if os.getppid() != self._raylet:  # it died with the launcher, which Ray is slower to notice
+            if os.getppid() != self._parent:  # it died with the launcher, which Ray is slower to notice
                 os._exit(1)
             self._done.wait(REPORT_INTERVAL / 4)
         return self._done.is_set()
