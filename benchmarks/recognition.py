@@ -14,9 +14,9 @@ from benchmarks.recognition_tasks import Naming, Shot, Tally, Trial
 from benchmarks.table import Row, main
 from cogarch.media.images import read_image
 from cogarch.memory import Memory
+from cogarch.recognition.config import THRESHOLD
 from cogarch.recognition.describer import Describer
 from cogarch.recognition.samples import unpacked
-from cogarch.recognition.search import THRESHOLD
 from cogarch.recognizer import Recognizer
 from cogarch.vision.geometry import bounds
 
@@ -30,7 +30,7 @@ FINDING = {
     "another table": "10 of 11, 3 false",
     "one table": "12 of 14, 4 false",
 }
-THRESHOLDS = [THRESHOLD + step / 100 for step in (-6, -4, -2, -1, 0, 1, 2, 4, 6)]
+THRESHOLDS = [THRESHOLD + step / 100 for step in (-15, -10, -5, -2, 0, 2, 5, 10, 15)]
 
 
 def measure(data: Path) -> list[Row]:
@@ -101,7 +101,7 @@ def other_classifiers(
         "shrinkage LDA": lambda x: (
             lda.decision_function(x) - (x * np.linalg.solve(lda.covariance_, x.T).T).sum(1)[:, None] / 2
         ),
-        "ridge": RidgeClassifier(alpha=0.15).fit(vectors, names).decision_function,
+        "ridge": RidgeClassifier(alpha=0.05).fit(vectors, names).decision_function,
     }
     for name, scores in classifiers.items():
         yield name, tasks.naming(lessons, tests, peer.matches(np.unique(names), scores(asked)))

@@ -102,7 +102,7 @@ def _check(folder: Path, outcome: Outcome, board: Board | None = None) -> None:
     if board:
         with board.watch("model", initial=True, latest=True) as models:
             model = first(models, lambda model: model["revision"] >= catalogue.revision, 120).value
-        if set(model["objects"]) != {known.id for known in catalogue.objects}:
+        if dict(model["objects"]).keys() != {known.id for known in catalogue.objects}:
             outcome.faults.append(
                 f"the model has {sorted(model['objects'])} at revision {catalogue.revision}"
             )

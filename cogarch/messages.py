@@ -272,7 +272,7 @@ class Model(Struct):
     """A trained recogniser: a cache of the memory at one revision."""
 
     revision: int
-    objects: dict[int, list[int]]  # the views of each that it has learned
+    objects: list[tuple[int, list[int]]]  # each one's id, and the views of it that it has learned
     state: dict[str, Any]
 
 

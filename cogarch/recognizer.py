@@ -122,11 +122,17 @@ class Recognizer:
         best = None if guess.id is None else self._names[guess.id]
         return Match(best if guess.sure else None, best, guess.score)
 
-    def find(self, image: Picture, threshold: float | None = None) -> list[Detection]:
-        """The known objects in a picture, best first. A higher `threshold` names fewer, and fewer wrongly."""
+    def find(
+        self, image: Picture, box: Box | None = None, *, threshold: float | None = None
+    ) -> list[Detection]:
+        """The known objects in a picture, best first; with a box, those whose centres lie in it.
+
+        A `threshold` above 0.5 names fewer, and fewer wrongly.
+        """
         picture = read_image(image)
+        box = None if box is None else _checked_box(box, picture)
         self._catch_up()
-        found = finder.find(self._describer, self._model, picture, threshold=threshold)
+        found = finder.find(self._describer, self._model, picture, box, threshold)
         return [Detection(self._names[each.id], each.score, each.box) for each in found]
 
     def forget(self, name: str) -> None:

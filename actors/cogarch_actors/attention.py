@@ -4,9 +4,9 @@ from typing import Any
 import cv2
 
 from cogarch import Actor, Output, on
+from cogarch.config import Config
 from cogarch.messages import Frame, Maps, Pointing, Region, Regions
 from cogarch.vision import attention
-from cogarch_actors.learners import Config
 
 
 class Attention(Actor, divide_by="camera"):

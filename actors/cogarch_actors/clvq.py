@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cogarch import Actor, Entry, Output, Question, on
+from cogarch import Entry, Output, Question, on
 from cogarch.categories.rounds import Round
-from cogarch.categories.settings import CHECKPOINT, Config
+from cogarch.categories.settings import CHECKPOINT
 from cogarch.categories.tracks import Glimpses, Track, TrackKey
-from cogarch.memory.requests import ChangeWanted, Checkpoint, Features, UndoSelfTaught
-from cogarch.messages import Catalogue, Categorised, Change, Glimpse, StoredView, View
-from cogarch_actors.learners import BATCH, networks
+from cogarch.config import Config
+from cogarch.memory.requests import ChangeWanted, Checkpoint, UndoSelfTaught
+from cogarch.messages import Catalogue, Categorised, Change, Glimpse, View
+from cogarch_actors.describing import Description, Student
 
 if TYPE_CHECKING:
     from cogarch.categories.pupil import Pupil
-    from cogarch.models.cache import Model
 
 VOTERS = 3  # the latest views of a track decide its categories
 
@@ -28,14 +28,12 @@ class Opinion(Struct):
     judged: list[str]
 
 
-class CategoryLearner(Actor, divide_by="category", patience=120):
+class CategoryLearner(Student, divide_by="category", patience=120):
     """Learns categories from what the tutor says, and labels tracks. It loads nothing before it must."""
 
     categorised = Output(Categorised)
     opinion = Output(Opinion)
     answer = Output(list[str], key="categorise/answer")
-    views = Question(list[int], list[StoredView], key="memory/views")
-    features = Question(Features, Features, key="memory/features")
     checkpoints = Question(Checkpoint, Checkpoint, key="memory/checkpoint")
     change = Question(ChangeWanted, Change, key="memory/change")
 
@@ -49,9 +47,6 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
         self.judged: set[str] = set()  # also those that have gone since, so that tracks lose them
         self.questions: dict[str, tuple[Entry[View], set[str], list[str]]] = {}
         self.describe = lru_cache(256)(lambda view: self.pupil.describe(view))
-
-    def models(self) -> "list[Model]":
-        return networks(self.config)
 
     @cached_property
     def pupil(self) -> "Pupil":
@@ -138,16 +133,14 @@ class CategoryLearner(Actor, divide_by="category", patience=120):
         )
 
     async def vectors(self, ids: list[int]) -> dict[int, Any]:
-        version = self.pupil.describer.version
-        found: dict[int, dict[str, Any]] = {}
-        for batch in (ids[start : start + BATCH] for start in range(0, len(ids), BATCH)):
-            found |= (await self.features.ask(Features(version, batch), timeout=60)).descriptions
-            if missing := [view_id for view_id in batch if view_id not in found]:
-                views = await self.views.ask(missing, timeout=60)
-                described = {stored.id: {"vector": self.pupil.describe(stored.view)} for stored in views}
-                await self.features.ask(Features(version, [], described), timeout=60)
-                found |= described
-        return {view_id: description["vector"] for view_id, description in found.items()}
+        described = await self.recall(self.pupil.describer.version, ids, self.describe_stored)
+        return {view: description["vector"] for view, description in described.items()}
+
+    async def describe_stored(self, ids: list[int]) -> dict[int, Description]:
+        views = await self.views.ask(ids, timeout=60)
+        described = {stored.id: {"vector": self.pupil.describe(stored.view)} for stored in views}
+        await self.keep(self.pupil.describer.version, described)
+        return described
 
     async def save(self) -> None:
         await self.checkpoints.ask(Checkpoint(self.checkpoint, self.pupil.checkpoint()), timeout=60)

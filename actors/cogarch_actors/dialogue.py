@@ -1,7 +1,8 @@
 from typing import Any
 
 from cogarch import Actor, Entry, Output, Question, on
-from cogarch.assistant.conversation import Context, Conversation
+from cogarch.assistant.conversation import Conversation
+from cogarch.assistant.exchange import Context
 from cogarch.assistant.guide import Guide
 from cogarch.assistant.situation import Services, Situation
 from cogarch.memory.requests import ChangeWanted
@@ -57,10 +58,10 @@ class Dialogue(Actor, single=True):
         self.menu.put(self.guide.menu())
 
     def snapshot(self) -> Context:
-        return self.conversation.context
+        return self.conversation.exchange.context
 
     def restore(self, state: Context) -> None:
-        self.conversation.context = state
+        self.conversation.exchange.context = state
 
     @on("utterance")
     async def reply(self, utterance: Entry[Utterance]) -> None:

@@ -1,22 +1,16 @@
 """VPL's two ways of learning. In each, one replica leads, and all of them share out feature extraction."""
 
+from functools import partial
 from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
-from cogarch import Actor, Output, Question, on
-from cogarch.memory.requests import Features
-from cogarch.messages import Catalogue, Model, StoredView, Training
-
-if TYPE_CHECKING:
-    from cogarch.models import cache
-
-Config = Literal["default", "paper"]
-Description = dict[str, Any]
-
-BATCH = 32  # views asked for at once
+from cogarch import Output, Question, on
+from cogarch.config import Config
+from cogarch.memory.requests import ChangeWanted, UndoSelfTaught
+from cogarch.messages import Catalogue, Change, Model, Training
+from cogarch_actors.describing import Description, Student
 
 
 class Extraction(Struct):
@@ -24,25 +18,13 @@ class Extraction(Struct):
     quick: bool
 
 
-def networks(config: Config) -> "list[cache.Model]":
-    from cogarch.models.dinov2 import DINOV2
-    from cogarch.models.mobilenet import MOBILENET
-
-    return [DINOV2, MOBILENET] if config == "default" else []
-
-
-class Learner(Actor, patience=120):
-    views = Question(list[int], list[StoredView], key="memory/views")
-    features = Question(Features, Features, key="memory/features")
+class Learner(Student, patience=120):
     extraction: Question[Extraction, Description | None]
 
     def __init__(self, config: Config = "default", extractor: Path | None = None) -> None:
         self.config, self.extractor = config, extractor
         self.catalogue: Catalogue | None = None
         self.stale = False
-
-    def models(self) -> "list[cache.Model]":
-        return networks(self.config)
 
     def setup(self) -> None:
         from cogarch.recognition.describer import Describer
@@ -59,41 +41,39 @@ class Learner(Actor, patience=120):
         for stored in await self.views.ask([wish.view], timeout=60):
             description = self.describer.describe(stored.view, quick=wish.quick)
             if not wish.quick:
-                await self.features.ask(
-                    Features(self.describer.version, [], {wish.view: description}), timeout=60
-                )
+                await self.keep(self.describer.version, {wish.view: description})
             return description
         return None
 
     async def descriptions(self, ids: list[int], quick: bool) -> dict[int, Description]:
-        described: dict[int, Description] = {}
-        for start in range(0, len(ids), BATCH):
-            batch = ids[start : start + BATCH]
-            described |= (
-                await self.features.ask(Features(self.describer.version, batch), timeout=60)
-            ).descriptions
-            asked = {
-                v: self.extraction.ask(Extraction(v, quick), timeout=3600)
-                for v in batch
-                if v not in described
-            }
-            described |= {view: found for view, answer in asked.items() if (found := await answer)}
-        return described
+        return await self.recall(self.describer.version, ids, partial(self.share_out, quick=quick))
 
-    async def train(self, catalogue: Catalogue, quick: bool) -> Model:
+    async def share_out(self, ids: list[int], quick: bool) -> dict[int, Description]:
+        asked = {view: self.extraction.ask(Extraction(view, quick), timeout=3600) for view in ids}
+        return {view: found for view, answer in asked.items() if (found := await answer)}
+
+    async def train(self, catalogue: Catalogue, quick: bool) -> tuple[Model, list[int]]:
+        """The model, and the self-taught views that it leaves out because they would do harm."""
+        from cogarch.recognition.guard import misleading
         from cogarch.recognition.model import ObjectModel
 
-        taught = taught_views(catalogue)
-        described = await self.descriptions([v for views in taught.values() for v in views], quick)
-        objects = {
-            key: kept for key, views in taught.items() if (kept := [v for v in views if v in described])
+        named = views_of(catalogue)
+        described = await self.descriptions([view for views in named.values() for view in views], quick)
+        objects = {key: {v: described[v] for v in views if v in described} for key, views in named.items()}
+        harmful = misleading(objects, self_taught(catalogue))
+        kept = {
+            key: safe for key, views in objects.items() if (safe := [v for v in views if v not in harmful])
         }
-        samples = {key: [described[view] for view in views] for key, views in objects.items()}
-        return Model(catalogue.revision, objects, ObjectModel.trained(self.config, samples).state())
+        trained = ObjectModel.trained(self.config, {key: [described[v] for v in kept[key]] for key in kept})
+        return Model(catalogue.revision, list(kept.items()), trained.state()), harmful
 
 
-def taught_views(catalogue: Catalogue) -> dict[int, list[int]]:
+def views_of(catalogue: Catalogue) -> dict[int, list[int]]:
     return {known.id: known.view_ids for known in catalogue.objects if known.name}
+
+
+def self_taught(catalogue: Catalogue) -> set[int]:
+    return {view for known in catalogue.objects for view in known.self_taught}
 
 
 class FastLearner(Learner):
@@ -112,7 +92,10 @@ class FastLearner(Learner):
             await self.context.until(lambda: self.catalogue and self.stale, inf)
             assert self.catalogue
             catalogue, base, self.stale = self.catalogue, self.base, False
-            model = await (self.update(base, catalogue) if base else self.train(catalogue, quick=True))
+            if base:
+                model = await self.update(base, catalogue)
+            else:
+                model, _ = await self.train(catalogue, quick=True)
             self.model.put(model)
             if self.base is base:
                 self.base = model
@@ -120,17 +103,16 @@ class FastLearner(Learner):
     async def update(self, base: Model, catalogue: Catalogue) -> Model:
         from cogarch.recognition.model import ObjectModel
 
-        model, taught, has = ObjectModel.from_state(base.state), taught_views(catalogue), dict(base.objects)
+        model, taught, has = ObjectModel.from_state(base.state), views_of(catalogue), dict(base.objects)
         for key in [key for key, views in has.items() if not set(views) <= set(taught.get(key, ()))]:
             model.remove(key)
             del has[key]
-        owners = {
-            view: key for key, views in taught.items() for view in views if view not in has.get(key, ())
-        }
+        passed_over = self_taught(catalogue).union(*has.values())  # complete training checks the former
+        owners = {view: key for key, views in taught.items() for view in views if view not in passed_over}
         for view, description in sorted((await self.descriptions(list(owners), quick=True)).items()):
             model.add(owners[view], description)
             has[owners[view]] = [*has.get(owners[view], ()), view]
-        return Model(catalogue.revision, has, model.state())
+        return Model(catalogue.revision, list(has.items()), model.state())
 
 
 class CompleteLearner(Learner, background=True):
@@ -138,6 +120,7 @@ class CompleteLearner(Learner, background=True):
 
     model = Output(Model, key="model/complete")
     training = Output(Training)
+    change = Question(ChangeWanted, Change, key="memory/change")
     extraction = Question(Extraction, Description | None, key="extraction/complete")
 
     def __init__(self, config: Config = "default", extractor: Path | None = None, pause: float = 2.0) -> None:
@@ -154,9 +137,12 @@ class CompleteLearner(Learner, background=True):
                 await self.context.sleep(self.pause)
             assert self.catalogue
             catalogue = self.catalogue
-            if (material := taught_views(catalogue)) != trained_on:
+            if (material := views_of(catalogue)) != trained_on:
                 self.training.put(Training(True, catalogue.revision))
-                self.model.put(await self.train(catalogue, quick=False))
+                model, harmful = await self.train(catalogue, quick=False)
+                self.model.put(model)
                 self.training.put(Training(False, catalogue.revision))
                 trained_on = material
-                self.setup()  # lets go of the networks that it loaded on the way
+                if harmful:
+                    undone = await self.change.ask(UndoSelfTaught(views=harmful), timeout=60)
+                    print(f"took back {len(undone.view_ids)} self-taught views that look like another object")

@@ -61,8 +61,9 @@ class MemoryKeeper(Actor, local=True):
     @on("memory/features")
     def features(self, request: Features) -> Features:
         if request.descriptions:
-            self.memory.features.put(request.version, request.descriptions)
-        return Features(request.version, descriptions=self.memory.features.get(request.version, request.ids))
+            self.memory.features.put(request.version, dict(request.descriptions))
+        cached = self.memory.features.get(request.version, request.ids)
+        return Features(request.version, descriptions=list(cached.items()))
 
     @on("memory/checkpoint")
     def checkpoint(self, request: Checkpoint) -> Checkpoint:

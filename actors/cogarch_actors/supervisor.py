@@ -1,7 +1,8 @@
 from cogarch import Actor, Output, Question, on
 from cogarch.categories.rounds import Round
-from cogarch.categories.settings import CONFIGS, Config, Share
+from cogarch.categories.settings import CONFIGS, Share
 from cogarch.categories.tracks import Glimpses, Track, track_of
+from cogarch.config import Config
 from cogarch.memory.requests import ChangeWanted, SelfTeach
 from cogarch.messages import Change, Glimpse
 from cogarch_blackboard import AnswerError
@@ -17,7 +18,7 @@ class BootstrapSupervisor(Actor, divide_by="track"):
     change = Question(ChangeWanted, Change, key="memory/change")
     rounds = Output(Round)
 
-    def __init__(self, config: Config = "default", enabled: bool = True, sure: Share = 0.7) -> None:
+    def __init__(self, config: Config = "default", enabled: bool = True, sure: Share = 0.6) -> None:
         """sure: the score from which a named track also adds views to recognition. Raising it adds fewer."""
         self.settings, self.enabled, self.sure = CONFIGS[config], enabled, sure
         self.glimpses = Glimpses(ROUND_VIEWS)

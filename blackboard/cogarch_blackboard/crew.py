@@ -41,6 +41,7 @@ class Member:
     held: set[str] = field(default_factory=set)  # unfinished, but merely waiting in a join
     retrying: str | None = None
     fed: int = 0
+    leftovers: tuple[Backlog, Backlog] | None = None  # its own and the shared one, while it hands over
 
     @property
     def busy(self) -> int:
@@ -84,6 +85,17 @@ class Crew:
             self._hub.send(member.peer, work.Go(started, initial, state))
         for actor in {member.role.actor for member in members}:
             self._feed(actor)
+
+    def hand_over(self, role: Role) -> None:
+        """Keep new entries for members in a new role. Those that wait were divided among the present ones."""
+        shared = self.backlogs.pop((role.actor, None), Backlog())
+        for member in self.members.values():
+            if member.active and member.role.actor == role.actor:
+                member.leftovers = self.backlogs.pop((role.actor, member.role.replica), Backlog()), shared
+        self._cast(role)
+
+    def handed_over(self) -> bool:
+        return not any(m.busy or any(m.leftovers) for m in self.members.values() if m.leftovers)
 
     def tell(self, name: str, order: work.Order) -> None:
         member = self.members[name]
@@ -201,9 +213,9 @@ class Crew:
 
     def _feed(self, actor: str) -> None:
         members = [m for m in self.members.values() if m.active and m.role.actor == actor]
-        shared = self.backlogs[actor, None]
         for member in sorted(members, key=lambda member: (member.busy, member.fed)):
-            own = self.backlogs[actor, member.role.replica]
+            seat = actor, member.role.replica
+            own, shared = member.leftovers or (self.backlogs[seat], self.backlogs[actor, None])
             entries = []
             while member.busy < WINDOW:
                 takes_shared = shared and (member.role.replicas == 1 or not member.has_from(shared))

@@ -9,7 +9,7 @@ from cogarch_blackboard.entry import Packed, matches
 from cogarch_blackboard.errors import BlackboardError, Conflict
 
 HISTORY_ENTRIES = 1000
-HISTORY_BYTES = 8 * 2**20
+HISTORY_BYTES = 2 * 2**20
 MOST_KEYS = 100_000
 MOST_BYTES = 2 * 2**30
 

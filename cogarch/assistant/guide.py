@@ -70,7 +70,9 @@ class Guide:
             command = replace(command, **{name: getattr(command, name).lower() for name in names})
         views, selection = self._views, self._selection
         if isinstance(command, intents.Teach) and selection:
-            answer = await self._conversation.teach(command.name, command.categories, selection, views)
+            answer = await self._conversation.lessons.teach(
+                command.name, command.categories, selection, views
+            )
         else:
             answer = await self._conversation.obey(command, start, end)
         self._step, self._views, self._selection = "closed", [], None

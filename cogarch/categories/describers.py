@@ -9,6 +9,8 @@ import numpy as np
 from cogarch.categories.colour import RGB_BINS, SHADE_BINS, object_pixels, rgb_histogram, shade_histogram
 from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
+from cogarch.learning.vectors import unit
+from cogarch.vision.distortion import cropped
 from cogarch.vision.geometry import Box, Image, Mask, area, bounds, intersection
 
 if TYPE_CHECKING:
@@ -78,16 +80,6 @@ DESCRIBERS: dict[str, type[Describer]] = {
     "pretrained": PretrainedDescriber,
     "sift": SiftDescriber,
 }
-
-
-def unit(vectors: np.typing.ArrayLike) -> Floats:
-    """Scaled to length 1 along the last axis. Zero stays zero."""
-    vectors = np.asarray(vectors, np.float32)
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
-
-
-def cropped(image: Image, box: Box) -> Image:
-    return image[int(box[1]) : int(np.ceil(box[3])), int(box[0]) : int(np.ceil(box[2]))]
 
 
 def _square(image: Image, box: Box) -> Image:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cogarch.categories import supervisor
-from cogarch.categories.describers import unit
 from cogarch.categories.detectors import CHANNELS
 from cogarch.categories.epochs import Epochs
 from cogarch.categories.groups import Groups
@@ -20,6 +19,7 @@ from cogarch.categories.rounds import Round
 from cogarch.categories.settings import Settings, settings_of
 from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
+from cogarch.learning.vectors import unit
 
 ROUNDS_PER_OBJECT = 2  # a further one takes the place of the oldest, which bounds the memory
 
@@ -170,7 +170,9 @@ class Learner:
 
     def _kept(self, examples: list[Example], groups: Groups) -> Kept:
         named = {name for e in examples if e.taught for name, label in e.labels.items() if label > 0}
-        return Kept(examples, groups, sorted(filter(self._owns, named)))
+        # Categories that exclude each other are learned in one place, where one of them can win.
+        mine = (name for name in named if self._owns(str(groups.of(name)) if groups.excludes(name) else name))
+        return Kept(examples, groups, sorted(mine))
 
     def _example(self, owner: int, views: Floats, labels: dict[str, float], taught: bool) -> Example:
         self._lessons, self._rounds = self._lessons + taught, self._rounds + (not taught)

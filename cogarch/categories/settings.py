@@ -9,7 +9,6 @@ from cogarch.errors import CogarchError
 
 CHECKPOINT = "categories"  # the name of the self-taught state in a memory
 
-Config = Literal["default", "paper"]
 Features = Literal["pretrained", "sift", "own"]
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cogarch.categories.describers import unit
 from cogarch.categories.detectors import CHANNELS
 from cogarch.categories.kept import Kept
 from cogarch.categories.model import Model
@@ -10,6 +9,7 @@ from cogarch.categories.rounds import Refusal
 from cogarch.categories.settings import Settings
 from cogarch.learning.bootstrap import detection_rates, estimate_targets, reliabilities
 from cogarch.learning.clvq_network import Floats
+from cogarch.learning.vectors import unit
 
 MOST_VIEWS = 256  # of one track; a longer one is thinned before its views are compared in pairs
 SAME_PICTURE = 0.9999

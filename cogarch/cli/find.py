@@ -15,12 +15,12 @@ from cogarch.media.annotation import annotated, write_photo
 from cogarch.media.images import SUFFIXES, list_photos, read_image
 from cogarch.media.video import TimedImage, open_video
 from cogarch.media.video_writer import write_video
+from cogarch.recognition.vigil import Vigil
 from cogarch.recognizer import Detection, Recognizer
-from cogarch.vision.change import ChangeDetector
-from cogarch.vision.geometry import Image, bounds
+from cogarch.vision.geometry import Box, Image, bounds
 from cogarch.vision.tracking import Tracker
 
-Look = Callable[[Image], list[Detection]]
+Look = Callable[[Image, Box], list[Detection]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -68,14 +68,14 @@ def run(arguments: argparse.Namespace) -> int:
     return faults.status
 
 
-def _identified(recognizer: Recognizer, image: Image) -> list[Detection]:
+def _identified(recognizer: Recognizer, image: Image, _: Box) -> list[Detection]:
     match = recognizer.identify(image)
     return [] if match.name is None else [Detection(match.name, match.score, bounds(image))]
 
 
 def _find_in_photo(look: Look, file: Path, copy: Path | None) -> None:
     image = read_image(file)
-    found = look(image)
+    found = look(image, bounds(image))
     _print(file, None, found)
     if copy:
         write_photo(copy, annotated(image, [(detection.name, detection.box) for detection in found]))
@@ -84,14 +84,13 @@ def _find_in_photo(look: Look, file: Path, copy: Path | None) -> None:
 def _find_in_video(look: Look, file: Path, copy: Path | None, every: float) -> None:
     def looks(frames: Iterable[TimedImage]) -> Iterator[tuple[float, Image, list[Detection] | None]]:
         """Each frame, with what was found in it if it was looked at."""
-        change, last_slot = ChangeDetector(), None
-        found: list[Detection] = []
+        vigil, last_slot = Vigil(look), None
         for time, image in frames:
             slot = int(round(time / every, 3)) if every else time
             if slot != last_slot:
-                found = look(image) if change.changed(image) else found
-                _print(file, round(time, 3), found)
-            yield time, image, found if slot != last_slot else None
+                vigil.look(image)
+                _print(file, round(time, 3), vigil.found)
+            yield time, image, vigil.found if slot != last_slot else None
             last_slot = slot
 
     with open_video(file, every=0 if copy else every) as video:

@@ -1,7 +1,5 @@
 """Makes the learners and the features that a schedule names."""
 
-import pkgutil
-import runpy
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from hashlib import blake2b
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cogarch.categories.describers import DESCRIBERS, cropped
+from cogarch.categories.describers import DESCRIBERS
 from cogarch.categories.learner import Learner
 from cogarch.categories.rounds import Round
 from cogarch.categories.settings import Settings
@@ -19,6 +17,8 @@ from cogarch.errors import CogarchError
 from cogarch.experiments.schedule import Collection, Contestant
 from cogarch.learning.clvq_network import Floats, Labels
 from cogarch.media.images import decode_image
+from cogarch.scenario.classes import module_at
+from cogarch.vision.distortion import cropped
 from cogarch.vision.view import View
 
 
@@ -98,16 +98,11 @@ def _describer(features: str) -> Callable[..., Floats]:
 
 
 def _load(reference: str) -> Callable[..., Any]:
-    source, colon, name = reference.rpartition(":")
-    try:
-        if not colon:
-            found = entry_points(group="cogarch.learners")[name].load()
-        else:
-            found = (
-                runpy.run_path(source)[name] if source.endswith(".py") else pkgutil.resolve_name(reference)
-            )
-    except Exception as error:
+    registered = {point.name: point.value for point in entry_points(group="cogarch.learners")}
+    source, colon, name = registered.get(reference, reference).rpartition(":")
+    found: Callable[..., Any] | None = getattr(module_at(source), name, None) if colon else None
+    if found is None:
         raise CogarchError(
-            f"cannot load {reference} ({type(error).__name__}: {error}); write file.py:name or module:name"
-        ) from error
-    return found  # type: ignore[no-any-return]
+            f"cannot load {reference}: there is no {name!r}; write file.py:name or module:name"
+        )
+    return found

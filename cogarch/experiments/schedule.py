@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from cogarch.categories.settings import CONFIGS, Config, Count, Settings
+from cogarch.categories.settings import CONFIGS, Count, Settings
+from cogarch.config import Config
 from cogarch.errors import CogarchError
 from cogarch.scenario.typed import path_unless
 

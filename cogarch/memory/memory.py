@@ -75,9 +75,17 @@ class Memory(Contents):
         return self._journal.once(entry_id, "self_teach", apply)
 
     def undo_self_taught(
-        self, who: Who | None = None, since: float = 0, *, entry_id: EntryId = None
+        self,
+        who: Who | None = None,
+        since: float = 0,
+        views: Sequence[int] | None = None,
+        *,
+        entry_id: EntryId = None,
     ) -> Change:
-        """Erase the views that were self-taught from a time on, of one object or of all."""
+        """Erase the views that were self-taught from a time on, of one object or of all.
+
+        With `views`, only those that came from the same track as one of these.
+        """
 
         def apply() -> Change:
             object_id = None if who is None else self.object_id(who)
@@ -87,6 +95,7 @@ class Memory(Contents):
                 if lesson.origin == "self-taught"
                 and lesson.time >= since
                 and object_id in (None, lesson.object_id)
+                and (views is None or not set(views).isdisjoint(lesson.view_ids))
                 for view_id in lesson.view_ids
             ]
             self._erase_self_taught(view_ids)

@@ -27,6 +27,7 @@ class SelfTeach(_Request, tag="self_teach"):
 class UndoSelfTaught(_Request, tag="undo_self_taught"):
     who: Who | None = None
     since: float = 0
+    views: list[int] | None = None
 
 
 class Correct(_Request, tag="correct"):
@@ -67,7 +68,7 @@ class Features(Struct):
 
     version: str
     ids: list[int] = []
-    descriptions: dict[int, dict[str, Any]] = {}
+    descriptions: list[tuple[int, dict[str, Any]]] = []  # each with its view's id
 
 
 class Checkpoint(Struct):

@@ -1,6 +1,5 @@
 """DINOv2 ViT-S/14 (Oquab et al.): a feature vector for a whole picture, and one for each patch of it."""
 
-import logging
 from collections.abc import Mapping
 from functools import lru_cache, partial
 from pathlib import Path
@@ -26,7 +25,7 @@ _REPO = "facebook/dinov2-small"
 class Dinov2:
     def __init__(self, threads: int = 1) -> None:
         folder = DINOV2.folder()
-        self._network = open_network(folder / "network.onnx", threads)
+        self._network = open_network(folder / "network.onnx", threads, quantised=True)
         self._positions = lru_cache(maxsize=32)(partial(_interpolated, np.load(folder / "positions.npy")))
 
     def __call__(self, image: Image) -> tuple[Floats, Floats]:
@@ -84,19 +83,10 @@ def write_graph(weights: Mapping[str, Floats], path: Path) -> None:
     g.save(path, inputs, {"tokens": norm(x, "layernorm")})
 
 
-def quantise(path: Path) -> None:
-    """Store a graph's weight matrices as integers, in 7 bits: with 8, processors without VNNI overflow."""
-    from onnxruntime.quantization import quantize_dynamic
-
-    logging.disable(logging.WARNING)  # it advises a pre-processing step that these graphs do not need
-    try:
-        quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True)
-    finally:
-        logging.disable(logging.NOTSET)
-
-
 def _build(folder: Path) -> None:
     from safetensors.numpy import load_file
+
+    from cogarch.models.graph import quantise
 
     revision = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
     sha256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"

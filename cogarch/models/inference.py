@@ -1,15 +1,29 @@
+"""Runs ONNX networks, on a GPU where there is one."""
+
 from pathlib import Path
 
 import onnxruntime
 
+# Pictures come in many sizes, and cuDNN would try every algorithm on each. TF32 would change the answers.
+_CUDA = "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
 
-def open_network(path: Path, threads: int = 1) -> onnxruntime.InferenceSession:
-    """Load an ONNX network, on a GPU where there is one. Actors share the cores, so idle threads sleep."""
+
+def open_network(
+    path: Path, threads: int = 1, *, quantised: bool = False, gpu: bool = True
+) -> onnxruntime.InferenceSession:
+    """Actors share the cores, so idle threads sleep. `gpu=False` suits a network too small to gain."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.enable_cpu_mem_arena = False  # each network's arena would keep its peak for good
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    available = onnxruntime.get_available_providers()
-    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
-    return onnxruntime.InferenceSession(path, options, providers=providers)
+    if gpu and _CUDA[0] in onnxruntime.get_available_providers():
+        from cogarch.models.graph import in_floats
+
+        onnxruntime.preload_dlls()  # CUDA may have come from pip
+        session = onnxruntime.InferenceSession(
+            in_floats(path) if quantised else path, options, providers=[_CUDA]
+        )
+        if _CUDA[0] in session.get_providers():  # the package may be there, and no GPU
+            return session
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -27,7 +27,7 @@ class Encoding(NamedTuple):
 class Sam2:
     def __init__(self, threads: int = 1) -> None:
         folder = SAM2.folder()
-        self._encoder = open_network(folder / "encoder.onnx", threads)
+        self._encoder = open_network(folder / "encoder.onnx", threads, quantised=True)
         self._decoder = open_network(folder / "decoder.onnx", threads)
         with np.load(folder / "prompts.npz") as prompts:
             self._frequencies, self._roles = prompts["frequencies"], prompts["roles"]
@@ -72,7 +72,7 @@ def fourier(fractions: Floats, frequencies: Floats) -> Floats:
 def _build(folder: Path) -> None:
     from safetensors.numpy import load_file
 
-    from cogarch.models.dinov2 import quantise
+    from cogarch.models.graph import quantise
     from cogarch.models.sam2_graph import write_decoder, write_encoder
 
     revision = "de431c4043854a71d8101e17995dfe596bf101a5"

@@ -15,7 +15,7 @@ _CONTEXT = 64
 
 class Silero:
     def __init__(self) -> None:
-        self._network = open_network(SILERO.folder() / "network.onnx")
+        self._network = open_network(SILERO.folder() / "network.onnx", gpu=False)
         self._window = np.zeros((1, _CONTEXT + FRAME), np.float32)
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
 

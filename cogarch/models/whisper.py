@@ -25,8 +25,8 @@ _WEIGHT = 0.5  # a stand-in counts as this power of the frames it stands for; 1 
 class Whisper:
     def __init__(self, model: Model, threads: int = 1) -> None:
         folder = model.folder()
-        self._encoder = open_network(folder / "encoder.onnx", threads)
-        self._decoder = open_network(folder / "decoder.onnx", threads)
+        self._encoder = open_network(folder / "encoder.onnx", threads, quantised=True)
+        self._decoder = open_network(folder / "decoder.onnx", threads, quantised=True)
         self._words = np.load(folder / "words.npy", mmap_mode="r")  # only the rows in use take memory
         self._positions = np.load(folder / "positions.npy")
         self._filters = _mel_filters()
@@ -111,7 +111,7 @@ def _english(size: str, revision: str, sha256: str) -> Model:
     def build(folder: Path) -> None:
         from safetensors.numpy import load_file
 
-        from cogarch.models.dinov2 import quantise
+        from cogarch.models.graph import quantise
         from cogarch.models.whisper_graph import write_decoder, write_encoder
 
         shutil.copyfile(

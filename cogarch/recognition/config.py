@@ -6,6 +6,8 @@ from cogarch.errors import CogarchError
 from cogarch.learning.vpl_network import Sizes
 from cogarch.vision.distortion import Distortion
 
+THRESHOLD = 0.5  # of the default search: halfway between a stranger and the object's own copies
+
 
 @dataclass(frozen=True)
 class Config:
@@ -13,7 +15,8 @@ class Config:
     sizes: Sizes
     distortions: tuple[Distortion, ...]  # a quick description has the first half
     garbage_windows: int  # per picture; more teach more of the background, and take longer
-    closeness_share: float  # of the score; more trusts the nearest taught view, and the maps less
+    closeness_share: float  # in choosing an object; more trusts the nearest taught view, and the maps less
+    closeness_share_of_score: float  # likewise, in how sure that choice is
     least_closeness: float  # the gate; more names fewer strangers, and fewer unfamiliar sides of objects
     least_threshold: float  # however unlike each other the taught objects are
 
@@ -21,7 +24,7 @@ class Config:
 _CONFIGS = {
     "default": Config(
         pretrained=True,
-        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.15),
+        sizes=Sizes(cells=1, components=None, nodes=1, ridge=0.05),
         distortions=(
             Distortion(),
             Distortion(0, (-0.65, 1), gains=(1.38, 1.25, 1.15)),
@@ -38,6 +41,7 @@ _CONFIGS = {
         ),
         garbage_windows=3,
         closeness_share=0.6,
+        closeness_share_of_score=0.8,
         least_closeness=0.5,
         least_threshold=0.65,
     ),
@@ -60,6 +64,7 @@ _CONFIGS = {
         ),
         garbage_windows=10,
         closeness_share=0.0,
+        closeness_share_of_score=0.0,
         least_closeness=0.5,
         least_threshold=0.5,
     ),

@@ -19,7 +19,8 @@ from cogarch.vision.figure import figure_in_box
 from cogarch.vision.geometry import Box, Image, area, bounds, centre, intersection
 from cogarch.vision.view import View
 
-_FORMAT = 3  # rises whenever a description would come out differently
+_RIVALS = 6  # things around the object that are cut out as well
+_FORMAT = 4  # rises whenever a description would come out differently
 
 
 class Describer:
@@ -33,7 +34,7 @@ class Describer:
         if extractor is not None:
             self._extractor = features.plugged_in(extractor, threads)
         elif self._settings.pretrained:
-            self._extractor = features.pretrained(self._mobilenet)
+            self._extractor = features.pretrained(*self._networks)
         else:
             self._extractor = features.pixels()
         self.version = f"recognition-{_FORMAT}/{config}/{self._extractor.version}"
@@ -41,15 +42,15 @@ class Describer:
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance(self._mobilenet, Dinov2(self._threads))
+        return Appearance(*self._networks)
 
     @cached_property
     def _for_search(self) -> SearchSamples:
         return SearchSamples(self.appearance)
 
     @cached_property
-    def _mobilenet(self) -> MobileNet:
-        return MobileNet(self._threads)
+    def _networks(self) -> tuple[MobileNet, Dinov2]:
+        return MobileNet(self._threads), Dinov2(self._threads)
 
     def describe(self, view: View, quick: bool = False) -> Description:
         """`quick` makes fewer distorted copies, and by default leaves the garbage crops to the full form."""
@@ -62,17 +63,19 @@ class Describer:
             cover = np.ones(image.shape[:2], np.float32)
         copies = self._settings.distortions[: 6 if quick else None]
         crops = packed(np.stack([self._copy_vector(image, cover, view.box, how) for how in copies]))
-        boxes = [] if quick and self._settings.pretrained else self._other_regions(image, view.box)
+        around = [] if quick and self._settings.pretrained else _other_regions(image, view.box)
+        boxes = around[: self._settings.garbage_windows]
         others = np.array([self.crop_vector(image, box) for box in boxes], np.float32)
         picture = picture_hash(view)
         description: Description = {
             "box": np.array([picture, *view.box], np.float64),
             "crops": crops,
+            "crops.emphasis": self._extractor.emphasis.astype(np.float16),
             "crops.garbage": packed(others.reshape(-1, crops.shape[1])),
             "crops.places": np.array([(picture, *centre(box)) for box in boxes], np.float64).reshape(-1, 3),
         }
         if self._settings.pretrained:
-            description |= self._for_search(view, cover, quick)
+            description |= self._for_search(view, cover, around[:_RIVALS], quick)
         return description
 
     def crop_vector(self, image: Image, box: Box) -> Floats:
@@ -93,10 +96,10 @@ class Describer:
             )
         return self._extractor(degraded(copy, how))
 
-    def _other_regions(self, image: Image, taught: Box) -> list[Box]:
-        boxes = salient_boxes(image) if has_surroundings(image, taught) else []
-        apart = [box for box in boxes if area(intersection(box, taught)) < 0.2 * min(area(box), area(taught))]
-        return apart[: self._settings.garbage_windows]
+
+def _other_regions(image: Image, taught: Box) -> list[Box]:
+    boxes = salient_boxes(image) if has_surroundings(image, taught) else []
+    return [box for box in boxes if area(intersection(box, taught)) < 0.2 * min(area(box), area(taught))]
 
 
 def salient_boxes(image: Image) -> list[Box]:

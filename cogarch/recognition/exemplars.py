@@ -41,10 +41,6 @@ class Exemplars:
         starts = np.cumsum([0] + [len(rows) for rows in self.rows[:-1]])
         return np.maximum.reduceat(vectors @ self._vectors.T, starts, axis=1)
 
-    def support(self, vector: Floats, index: int) -> float:
-        """The mean cosine to an object's two nearest exemplars, which one chance likeness sways less."""
-        return float(np.sort(unpacked(self.rows[index]) @ vector)[-2:].mean())
-
     def state(self) -> dict[str, Any]:
         return joined(self.rows)
 

@@ -1,14 +1,15 @@
 """Looks at pictures with a trained model."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from cogarch.recognition.appearance import BLOCK
+from cogarch.recognition.config import THRESHOLD
 from cogarch.recognition.describer import Describer, salient_boxes
 from cogarch.recognition.model import ObjectModel
-from cogarch.recognition.search import THRESHOLD, Search
+from cogarch.recognition.search import Search
+from cogarch.recognition.vigil import best_of_each
 from cogarch.vision.distortion import cropped
 from cogarch.vision.geometry import Box, Image, bounds, centre, contains, intersection
 
@@ -31,9 +32,8 @@ def identify(describer: Describer, model: ObjectModel, image: Image, box: Box | 
     """Which object fills the box, or the whole picture."""
     if model.identifier is None:
         return Guess(None, 0.0, False)
-    scores, margins = model.identifier.judge(describer.crop_vector(image, box or bounds(image))[None])
-    best = int(scores.argmax())
-    return Guess(model.ids[best], float(scores[0, best]), bool(margins[0, best] > 0))
+    index, score, sure = model.identifier.judge(describer.crop_vector(image, box or bounds(image)))
+    return Guess(model.ids[index], score, sure)
 
 
 def find(
@@ -46,21 +46,16 @@ def find(
     """The taught objects whose centres lie `within` a box, or anywhere: best first, and each at most once."""
     within = within or bounds(image)
     if model.search:
-        found = _searched(
-            describer, model, model.search, image, within, THRESHOLD if threshold is None else threshold
-        )
+        least = THRESHOLD if threshold is None else threshold
+        found = _searched(describer, model, model.search, image, within, least)
     else:
-        guesses = (
-            [(identify(describer, model, image, box), box) for box in salient_boxes(image)]
-            if model.ids
-            else []
-        )
         found = [
             Found(guess.id, guess.score, box)
-            for guess, box in guesses
-            if guess.id is not None and (guess.sure if threshold is None else guess.score >= threshold)
+            for box in (salient_boxes(image) if model.ids else ())
+            if (guess := identify(describer, model, image, box)).id is not None
+            and (guess.sure if threshold is None else guess.score >= threshold)
         ]
-    return _best_of_each(each for each in found if contains(within, centre(each.box)))
+    return best_of_each([each for each in found if contains(within, centre(each.box))])
 
 
 def _searched(
@@ -75,12 +70,6 @@ def _searched(
         if candidate.score >= threshold:
             box = tuple(np.add(candidate.box, window[:2] * 2).tolist())
             named = identify(describer, model, image, box).id if describer.plugged_in else None
-            found.append(Found(model.ids[candidate.object] if named is None else named, candidate.score, box))
+            object_id = model.ids[candidate.object] if named is None else named
+            found.append(Found(object_id, min(candidate.score, 1), box))
     return found
-
-
-def _best_of_each(found: Iterable[Found]) -> list[Found]:
-    best: dict[int, Found] = {}
-    for each in sorted(found, key=lambda each: -each.score):
-        best.setdefault(each.id, each)
-    return list(best.values())

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from cogarch.learning.vectors import unit
 from cogarch.learning.vpl_network import GARBAGE, VplNetwork
 from cogarch.models.imagenet import Floats
 from cogarch.recognition.config import Config
@@ -33,12 +34,19 @@ _STRANGERS_NAMED = 0.005  # real strangers pass several times as often as these 
 _HIGHEST_THRESHOLD = 0.8  # or one object taught under two names would silence all the others
 
 
+class Verdict(NamedTuple):
+    object: int
+    score: float
+    sure: bool  # both the gate and the threshold are cleared
+
+
 @dataclass
 class Identifier:
     config: Config
     network: VplNetwork
     exemplars: Exemplars
     garbage: Garbage
+    emphasis: Floats
 
     @classmethod
     def trained(cls, config: Config, objects: Sequence[Sequence[Description]], boxes: Places) -> Self:
@@ -55,7 +63,7 @@ class Identifier:
             network.add(unpacked(np.concatenate(group)), classes)
         network.add(unpacked(garbage.rows), GARBAGE)
         anchor(network, typical.shape[1])
-        return cls(config, network, exemplars, garbage)
+        return cls(config, network, exemplars, garbage, objects[0][0]["crops.emphasis"].astype(np.float32))
 
     def add(self, index: int, view: Description, boxes: Places) -> None:
         self.exemplars.add(index, view["crops"])
@@ -73,11 +81,10 @@ class Identifier:
         self.exemplars.remove(index)
         vars(self).pop("threshold", None)
 
-    def judge(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """For each vector and object: the score, and by how much the gate and threshold are both cleared."""
-        closeness = self.exemplars.closeness(vectors)
-        scores = self._scores(self.network.outputs(vectors), closeness)
-        return scores, np.minimum(scores - self.threshold, closeness - self.config.least_closeness)
+    def judge(self, vector: Floats) -> Verdict:
+        [outputs], [closeness] = self.network.outputs(vector[None]), self.exemplars.closeness(vector[None])
+        index, score, close = self._chosen(vector, outputs, closeness)
+        return Verdict(index, score, score > self.threshold and close > self.config.least_closeness)
 
     @cached_property
     def threshold(self) -> float:
@@ -87,23 +94,29 @@ class Identifier:
         probes = [self.exemplars.rows[owner][: _PROBES // len(owners)] for owner in owners]
         vectors, classes = unpacked(np.concatenate(probes)), np.repeat(owners, [len(rows) for rows in probes])
         outputs = self.network.outputs_as_strangers(vectors, classes)
-        scores = self._scores(outputs, self.exemplars.closeness(vectors))
-        scores[np.arange(len(classes)), classes] = 0
-        rare = np.quantile(scores.max(axis=1), 1 - _STRANGERS_NAMED)
+        closeness = self.exemplars.closeness(vectors)
+        closeness[np.arange(len(classes)), classes] = -1
+        scores = [self._chosen(*probe)[1] for probe in zip(vectors, outputs, closeness, strict=True)]
+        rare = np.quantile(scores, 1 - _STRANGERS_NAMED) if count > 1 else 0
         return float(np.clip(rare, self.config.least_threshold, _HIGHEST_THRESHOLD))
 
-    def _scores(self, outputs: np.ndarray, closeness: Floats) -> Floats:
-        share = self.config.closeness_share
-        scores: Floats = (1 - share) * outputs + share * closeness
-        return scores
+    def _chosen(self, vector: Floats, outputs: Floats, closeness: Floats) -> tuple[int, float, float]:
+        """The likeliest object; its score; and its nearest exemplar's cosine, with the emphasis."""
+        share, of_score = self.config.closeness_share, self.config.closeness_share_of_score
+        index = int(((1 - share) * outputs + share * closeness).argmax())
+        close = float((unit(self.exemplars.rows[index] * self.emphasis) @ unit(vector * self.emphasis)).max())
+        return index, (1 - of_score) * float(outputs[index]) + of_score * close, close
 
     def state(self) -> dict[str, Any]:
-        return nested(
+        parts = nested(
             network=self.network.state(), exemplars=self.exemplars.state(), garbage=self.garbage.state()
         )
+        return parts | {"emphasis": self.emphasis}
 
     @classmethod
     def from_state(cls, config: Config, state: Mapping[str, Any]) -> Self:
         network = VplNetwork.from_state(part_of(state, "network"))
         exemplars = Exemplars.from_state(part_of(state, "exemplars"))
-        return cls(config, network, exemplars, Garbage.from_state(part_of(state, "garbage")))
+        return cls(
+            config, network, exemplars, Garbage.from_state(part_of(state, "garbage")), state["emphasis"]
+        )

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from cogarch.learning.vectors import unit
 from cogarch.learning.vpl_network import Sizes, VplNetwork
 from cogarch.models.imagenet import Floats
 from cogarch.recognition import samples
 from cogarch.recognition.garbage import Garbage, Places
 from cogarch.recognition.samples import Description, Rows, labelled, unpacked
-from cogarch.vision.features import unit
 
 _BUDGET = 4800  # patches, shared among the objects
 _FEWEST, _MOST = 32, 256  # for one object

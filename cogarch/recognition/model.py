@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from cogarch.recognition.config import config_named
-from cogarch.recognition.exemplars import Exemplars
 from cogarch.recognition.identifier import Identifier
 from cogarch.recognition.locator import Locator
-from cogarch.recognition.samples import Description, gathered, nested, part_of, unpacked
+from cogarch.recognition.samples import Description, nested, part_of, unpacked
 from cogarch.recognition.search import Search
+from cogarch.recognition.verifier import Verifier
 
 
 class ObjectModel:
@@ -42,8 +42,7 @@ class ObjectModel:
         self._boxes = np.stack([view["box"] for views in taught for view in views])
         self.identifier = Identifier.trained(self._settings, taught, self._boxes)
         if self._settings.pretrained:
-            figures = Exemplars.chosen_from([gathered(views, "figures") for views in taught])
-            self.search = Search(Locator.trained(taught, self._boxes), figures)
+            self.search = Search(Locator.trained(taught, self._boxes), Verifier.trained(taught))
 
     def add(self, object_id: int, view: Description) -> None:
         """Fast training on one view, of a new object or a known one."""
@@ -57,7 +56,7 @@ class ObjectModel:
         self.identifier.add(index, view, self._boxes)
         if self.search:
             self.search.locator.add(index, view, self._boxes)
-            self.search.figures.add(index, view["figures"])
+            self.search.verifier.add(index, view)
 
     def remove(self, object_id: int) -> None:
         """The object is never named again. Traces of it stay in V, P and the sums until complete training."""
@@ -69,15 +68,14 @@ class ObjectModel:
             self.identifier.remove(index)
             if self.search:
                 self.search.locator.remove(index)
-                self.search.figures.remove(index)
+                self.search.verifier.remove(index)
 
     def lookalike(self, view: Description) -> int | None:
         """The known object that this view would be taken for."""
         if self.identifier is None:
             return None
-        scores, margins = self.identifier.judge(unpacked(view["crops"][:1]))
-        best = int(scores.argmax())
-        return self.ids[best] if margins[0, best] > 0 else None
+        verdict = self.identifier.judge(unpacked(view["crops"][:1])[0])
+        return self.ids[verdict.object] if verdict.sure else None
 
     def state(self) -> dict[str, Any]:
         """Plain arrays and scalars, which later training leaves as they are."""
@@ -85,7 +83,7 @@ class ObjectModel:
         if self.identifier:
             state |= nested(identifier=self.identifier.state())
         if self.search:
-            state |= nested(locator=self.search.locator.state(), figures=self.search.figures.state())
+            state |= nested(locator=self.search.locator.state(), verifier=self.search.verifier.state())
         return state
 
     @classmethod
@@ -96,6 +94,6 @@ class ObjectModel:
             model.identifier = Identifier.from_state(model._settings, identifier)
         if locator := part_of(state, "locator"):
             model.search = Search(
-                Locator.from_state(locator), Exemplars.from_state(part_of(state, "figures"))
+                Locator.from_state(locator), Verifier.from_state(part_of(state, "verifier"))
             )
         return model

@@ -6,18 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cogarch.recognition.appearance import Appearance, in_blocks
-from cogarch.recognition.exemplars import Exemplars
+from cogarch.recognition.config import THRESHOLD
 from cogarch.recognition.locator import Locator
 from cogarch.recognition.proposals import Proposal, Region, outlined, proposals
+from cogarch.recognition.verifier import Verifier
 from cogarch.vision.distortion import Distortion, cropped
 from cogarch.vision.figure import extent_of
 from cogarch.vision.geometry import Box, Image, Mask
 
-THRESHOLD = 0.67  # one absent object in twenty reaches it in benchmarks/recognition_threshold.py
-
 _LOOKS = 12  # per frame; more find more of a crowded desk, and take longer
-_CERTAIN = 0.72  # an object found with this score is not looked for again
-_DOUBTFUL = 0.15  # a score within this of the threshold earns a wider outline, for as long as that helps
+_CERTAIN = 0.63  # an object found with this score is not looked for again
+_DOUBTFUL = 0.4  # a score within this of the threshold earns a wider outline, for as long as that helps
 _BY_RANK = 3, 1, 0.7  # each object's best place comes before other objects' second best
 _LEAST_URGENCY = 0.12
 
@@ -26,7 +25,7 @@ class Look(NamedTuple):
     urgency: float
     proposal: Proposal
     width: int = 0  # which of the proposal's regions
-    narrower: float = 0  # the score of the one before
+    narrower: float = -1  # the score of the one before
 
 
 class Candidate(NamedTuple):
@@ -39,7 +38,7 @@ class Candidate(NamedTuple):
 @dataclass
 class Search:
     locator: Locator
-    figures: Exemplars
+    verifier: Verifier
 
     def candidates(self, appearance: Appearance, image: Image, factor: float) -> list[Candidate]:
         """Looks at the image resized by `factor`. Boxes are in the image's own pixels."""
@@ -50,7 +49,8 @@ class Search:
         while len(seen) < _LOOKS and (waiting := [look for look in waiting if look.urgency > _LEAST_URGENCY]):
             waiting.sort(key=lambda look: look.urgency)
             _, proposal, width, narrower = waiting.pop()
-            seen.append(candidate := self._looked_at(appearance, frame, proposal, proposal.regions[width]))
+            candidate = self._looked_at(appearance, frame, proposal, proposal.regions[width])
+            seen.append(candidate)
             if candidate.score >= _CERTAIN:
                 waiting = [look for look in waiting if not _settled(look, candidate)]
             elif candidate.score > narrower and width + 1 < len(proposal.regions):
@@ -64,14 +64,13 @@ class Search:
     ) -> Candidate:
         window, cover = outlined(frame, region)
         figure = appearance.figure(cropped(frame, window), cover, Distortion())
-        nearest = int(self.figures.closeness(figure[None]).argmax())  # perhaps not the one that proposed it
-        evidence = 0.05 * proposal.peak - 0.01 * proposal.rank
-        score, index = max(
-            (self.figures.support(figure, proposal.object) + evidence, proposal.object),
-            (self.figures.support(figure, nearest) - 0.02, nearest),
-        )
         pixels = np.zeros(frame.shape[:2], bool)
         cropped(pixels, window)[:] = cover > 0.5
+        evidence = {
+            self.verifier.nearest(figure): -0.02,  # perhaps not the one that proposed it
+            proposal.object: 0.05 * proposal.peak - 0.01 * proposal.rank,
+        }
+        score, index = max((self.verifier.score(i, figure, more), i) for i, more in evidence.items())
         return Candidate(index, score, tuple(np.add(extent_of(cover), window[:2] * 2)), pixels[::4, ::4])
 
 

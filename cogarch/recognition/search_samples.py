@@ -9,9 +9,10 @@ import numpy as np
 from cogarch.recognition.appearance import STRIDE, Appearance, in_blocks
 from cogarch.recognition.garbage import has_surroundings, picture_hash
 from cogarch.recognition.samples import Description, Rows, lottery, packed
+from cogarch.recognition.verifier import coherence_of
 from cogarch.vision.distortion import Cover, Distortion, occluded, swollen
-from cogarch.vision.figure import covered_cells, grown
-from cogarch.vision.geometry import Image, bounds
+from cogarch.vision.figure import covered_cells, figure_in_box, grown
+from cogarch.vision.geometry import Box, Image, bounds
 from cogarch.vision.view import View
 
 _PATCHES_PER_COPY = 28
@@ -58,7 +59,8 @@ class SearchSamples:
         # Several objects are often taught in one scene. A cached method would keep the networks alive.
         self._scene = lru_cache(maxsize=1)(partial(_scene_patches, appearance))
 
-    def __call__(self, view: View, cover: Cover, quick: bool) -> Description:
+    def __call__(self, view: View, cover: Cover, others: list[Box], quick: bool) -> Description:
+        """`others` are boxes of other things in the picture."""
         image = view.image()
         in_scene = has_surroundings(image, view.box)
         factor = 1 if in_scene else _PORTRAIT_SIDE / max(image.shape[:2])
@@ -71,15 +73,18 @@ class SearchSamples:
             copy = packed(self._appearance.object_patches(image, cover, span, how))
             patches.append(_drawn(copy, _PATCHES_PER_COPY))
 
-        y, x = (np.indices((rows, columns)) + 0.5) * np.divide(image.shape[:2], (rows, columns))[
-            :, None, None
-        ]
+        cell = np.divide(image.shape[:2], (rows, columns))
+        y, x = (np.indices((rows, columns)) + 0.5) * cell[:, None, None]
         other = ~grown(own)
         # No box may take the garbage out of a picture that one box fills.
         places = np.stack([np.full_like(x, picture_hash(view) if in_scene else -1), x, y], axis=-1)
         chosen = np.random.default_rng(round(sum(view.box))).permutation(other.sum())[:_GARBAGE_PATCHES]
+        figures = self._figures(image, cover)
+        rivals = [self._appearance.figure(image, figure_in_box(image, box), Distortion()) for box in others]
         return {
-            "figures": self._figures(image, cover),
+            "figures": figures,
+            "figures.rivals": packed(np.array(rivals, np.float32).reshape(-1, figures.shape[1])),
+            "coherence": coherence_of(figures),
             "patches": np.concatenate(patches),
             "patches.garbage": scene[other][chosen],
             "patches.places": places[other][chosen],

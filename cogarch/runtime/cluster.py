@@ -164,7 +164,7 @@ def _private() -> Iterator[None]:
         if kind == "raylet":
             given = dict(word.partition("=")[::2] for word in command)
             flags = [word for word in given[_WORKER].split() if word.startswith(("--", "RAY_"))]
-            forked = {_WORKER: each.command(flags) for each in _nurseries}
+            forked = {_WORKER: _nurseries[0].command(flags)} if _nurseries else {}
             command = command + [f"{flag}={value}" for flag, value in (stand_ins | forked).items()]
         return start(command, kind, *arguments, **named)
 

@@ -1,9 +1,11 @@
 """A running scenario: what is the same on both hosts."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from math import inf
 from typing import Any, Self, TypeVar
@@ -20,6 +22,9 @@ from cogarch_blackboard.hub import Hub
 R = TypeVar("R")
 
 LAST_WORK = 3600.0  # how long the work that is left may take once the files are played
+HAND_OVER_WITHIN = 600.0
+
+log = logging.getLogger("cogarch")
 
 
 class Run(ABC):
@@ -184,10 +189,22 @@ class Run(ABC):
             self._await_ready(coming)
             raise
         else:
+            self._hand_over([graph.parts[name] for name in names if name in old and name in graph.parts])
             self._retire(leaving)
         finally:
             self._on_hub(lambda: self._hub.crew.activate(coming, self.started))
             self._on_hub(lambda: self._hub.crew.keep_only(graph.parts))
+
+    def _hand_over(self, parts: list[Part]) -> None:
+        """Where the division of entries among replicas changes, let the old ones finish theirs."""
+        crew = self._hub.crew
+        for part in parts:
+            before, after = self.graph.parts[part.plan.name].role(0), part.role(0)
+            divided = any(i.everyone and not i.initial for i in (*before.interests, *after.interests))
+            if divided and before.replicas != after.replicas:
+                self._on_hub(partial(crew.hand_over, after))
+        if not self._until(crew.handed_over, HAND_OVER_WITHIN):
+            log.error(f"the old replicas did not finish within {HAND_OVER_WITHIN:g} s; the rest is dropped")
 
     def _settle(self) -> None:
         """The server cannot see streams in flight, so ask round until nobody has handled anything new."""

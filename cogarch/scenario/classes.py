@@ -31,10 +31,10 @@ def reference(use: str, folder: Path) -> str:
     return f"{(folder / Path(module).expanduser()).resolve()}:{name}" if module.endswith(".py") else use
 
 
-def load(reference: str) -> type[Actor]:
-    source, _, name = reference.rpartition(":")
+def module_at(source: str) -> ModuleType:
+    """A module, by its name or the path of its file."""
     try:
-        module = (
+        return (
             _file(Path(source), Path(source).read_bytes())
             if source.endswith(".py")
             else import_module(source)
@@ -43,9 +43,13 @@ def load(reference: str) -> type[Actor]:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == source]
         line = f", line {frames[-1].lineno}" if frames else ""
         raise CogarchError(f"cannot load {source}{line}: {type(error).__name__}: {error}") from error
+
+
+def load(reference: str) -> type[Actor]:
+    source, _, name = reference.rpartition(":")
     actors = {
         k: v
-        for k, v in vars(module).items()
+        for k, v in vars(module_at(source)).items()
         if isinstance(v, type) and issubclass(v, Actor) and v is not Actor
     }
     if name not in actors:

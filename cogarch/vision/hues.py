@@ -24,13 +24,11 @@ def figure_hues(pixels: Image) -> Floats:
     """A unit vector of hues and shades, for a list of pixels that are all one object's."""
     hue, saturation, value = _hsv(pixels / 255)
     value = np.minimum(value / max(float(np.quantile(value, 0.95)), 0.05), 1)
-    coloured, shades = _colouredness(saturation, value), _between(value, 3)
-    counts = np.vstack([(_around(hue, 24) * coloured[:, None]).T @ shades, (1 - coloured) @ shades])
-    return cast(Floats, np.sqrt(counts.ravel() / len(pixels)))
+    return _shaded(hue, saturation, value, np.ones(len(pixels), np.float32), 3)
 
 
-def central_hues(image: Image) -> Floats:
-    """The hues of what is in the middle of a crop and not at its rim. Shorter the greyer that is."""
+def central_colours(image: Image) -> tuple[Floats, Floats]:
+    """Of what is in the middle of a crop and not at its rim: its hues, shorter the greyer; and its shades."""
     side = 40
     pixels = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA).reshape(-1, 3) + np.float32(1)
     light = np.mean(pixels**6, axis=0) ** (1 / 6)
@@ -43,7 +41,8 @@ def central_hues(image: Image) -> Floats:
     hue, saturation, value = _hsv(pixels)
     chroma = saturation * value / np.quantile(value, 0.95)
     counts = (_around(hue, _HUES) * (weights * chroma**2)[:, None]).T @ _between(saturation, 3)
-    return cast(Floats, np.sqrt(counts.ravel() / (counts.sum() + 0.03 * weights.sum())).astype(np.float32))
+    hues = np.sqrt(counts.ravel() / (counts.sum() + 0.03 * weights.sum())).astype(np.float32)
+    return hues, _shaded(hue, saturation, value, weights.astype(np.float32), 4)
 
 
 @cache
@@ -58,6 +57,13 @@ def _memberships() -> Floats:
     hue, saturation, value = _hsv((np.indices((32, 32, 32)).reshape(3, -1).T + 0.5) / 32)
     coloured = _colouredness(saturation, value)[:, None]
     return np.hstack([_around(hue, _HUES) * coloured, _between(np.sqrt(value), _GREYS) * (1 - coloured)])
+
+
+def _shaded(hue: Floats, saturation: Floats, value: Floats, weights: Floats, shades: int) -> Floats:
+    """A unit vector of hues, and of grey, each in several shades."""
+    coloured, shares = _colouredness(saturation, value), _between(value, shades) * weights[:, None]
+    counts = np.vstack([(_around(hue, 24) * coloured[:, None]).T @ shares, (1 - coloured) @ shares])
+    return cast(Floats, np.sqrt(counts.ravel() / weights.sum()))
 
 
 def _hsv(pixels: np.ndarray) -> Floats:

@@ -2,7 +2,7 @@ import pytest
 
 import cogarch
 from cogarch.media.images import read_image
-from cogarch.memory.requests import Forget, Teach
+from cogarch.memory.requests import Declare, Forget, Teach
 from cogarch.messages import Glimpse, View
 
 RED_CAN, WHITE_CUP, TOMATO, OTHER_WHITE_CUP, BLUE_BOAT = 62, 18, 4, 10, 42
@@ -85,3 +85,11 @@ def test_a_familiar_track_teaches_categories_and_names_until_it_is_undone(desk):
     desk.run.advance(0.1)
     assert desk.self_taught() == {"coke": 0}
     assert desk.board.ask("unlearn", None).value == 0
+
+
+def test_of_an_exclusive_group_one_category_wins_however_many_replicas_there_are(desk):
+    kinds = ["can", "tin", "drink", "soda"]
+    desk.board.ask("memory/change", Declare(kinds, "kind", True))
+    for kind in kinds:
+        desk.teach(kind, RED_CAN, dict.fromkeys(kinds, True))
+    assert len(desk.board.ask("categorise", desk.views(RED_CAN)[0]).value) == 1

@@ -161,7 +161,7 @@ def test_a_folder_with_a_table_and_a_users_features(features, tmp_path):
         ({"phases": [{"do": "evaluate", "objects": ["cat"]}]}, "the object 'cat'"),
         ({"learners": {"a": {"sweep": {"kept_view": [1]}}}}, "kept_view"),
         ({"learners": {"a": {"with": {"clvq.node_gain": -1}}}}, "node_gain"),
-        ({"learners": {"a": {"use": "nowhere:Learner"}}}, "cannot load nowhere:Learner"),
+        ({"learners": {"a": {"use": "nowhere:Learner"}}}, "cannot load nowhere: ModuleNotFound"),
         ({"groups": {"warm": ["rde"]}}, "'rde'"),
         ({"data": "/no/such/features.npz"}, "cannot read X, T"),
     ],

@@ -1,9 +1,12 @@
 """The expected values come from transformers' Dinov2Model and timm's mobilenetv3_large_100."""
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 
-from cogarch.models.dinov2 import Dinov2
+from cogarch.models.dinov2 import DINOV2, Dinov2
+from cogarch.models.graph import in_floats
 from cogarch.models.mobilenet import MobileNet
 
 
@@ -26,3 +29,11 @@ def test_dinov2_matches_its_publisher_up_to_quantisation(pattern):
     assert patches.shape == (8, 10, 384)
     assert np.corrcoef(whole[::39], expected_whole)[0, 1] > 0.95
     assert np.corrcoef(patches[3, 4, ::39], expected_patch)[0, 1] > 0.95
+
+
+def test_the_graph_for_a_gpu_has_no_integer_products_and_answers_alike(pattern):
+    dinov2, graph = Dinov2(), in_floats(DINOV2.folder() / "network.onnx")
+    whole, _ = dinov2(pattern)
+    dinov2._network = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
+    assert np.corrcoef(whole, dinov2(pattern)[0])[0, 1] > 0.97
+    assert "MatMulInteger" not in {node.op_type for node in onnx.load_from_string(graph).graph.node}

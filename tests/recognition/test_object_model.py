@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -120,3 +122,29 @@ def test_fast_training_among_many_objects_changes_only_the_last_stage(describer,
     model.add(MEAT, taught[MEAT])
     assert model.search.locator.network.cells[0].components is components
     assert {each.id for each in find(describer, model, tables["0002"][0])} == {BANANA, MEAT}
+
+
+def test_a_lookalike_that_lay_beside_an_object_is_not_taken_for_it(data, describer):
+    def table(*photos):
+        image = np.zeros((480, 640, 3), np.uint8)
+        for place, name in enumerate(photos):
+            photo = read_image(data / "coil100" / "images" / name)
+            image[170:298, 100 + 300 * place : 228 + 300 * place] = photo
+        return image
+
+    def found(taught_on, shown):
+        model = added({1: describer.describe(View.of(taught_on, (100, 170, 228, 298)))})
+        return len(find(describer, model, shown))
+
+    cat, other_cat = "obj014/000.jpg", "obj014/030.jpg"
+    assert found(table(cat), table(other_cat)) == 1
+    assert found(table(cat, other_cat), table(other_cat)) == 0
+    assert found(table(cat, other_cat), table(cat)) == 1
+
+
+def test_networks_are_freed_as_soon_as_their_describer_is(data):
+    describer = Describer()
+    describer.describe(View.of(read_image(data / "coil100" / "images" / "obj001" / "000.jpg")), quick=True)
+    networks = [weakref.ref(network) for network in describer._networks]
+    del describer
+    assert [network() for network in networks] == [None, None]

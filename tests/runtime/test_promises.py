@@ -285,3 +285,30 @@ def test_results_of_a_clients_own_ids_replace_each_other_too():
             run.board.put("number", number, id=f"uuid-{number}")
         run.advance(5)
         assert (squares.next(0).value, squares.dropped) == (16, 4)
+
+
+class Parcel(Struct):
+    street: int
+    number: int
+
+
+class Courier(Actor, divide_by="street"):
+    delivered = Output(int)
+
+    @on("parcel")
+    async def deliver(self, parcel: Parcel):
+        await self.context.sleep(0.1)
+        self.delivered.put(parcel.number)
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 2), (2, 1), (2, 3), (3, 2)])
+def test_what_waits_when_replicas_are_divided_anew_is_handled_once(before, after):
+    scenario = {"external": ["parcel"], "actors": {"courier": {"use": Courier, "replicas": before}}}
+    with cogarch.start(scenario, host="stepped", shuffle=before) as run:
+        for number in range(600):
+            run.board.put("parcel", Parcel(number % 7, number))
+            if number == 550:
+                run.advance(1)
+                run.reload({"courier.replicas": after})
+        run.wait(when_idle=True)
+        assert sorted(entry.value for entry in run.board.history("delivered")) == list(range(600))

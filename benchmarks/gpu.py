@@ -1,0 +1,82 @@
+"""The same questions with the networks on a GPU and on one thread of the processor."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import onnxruntime
+
+from benchmarks import recognition_tasks as tasks
+from benchmarks import speech
+from benchmarks.table import Row, main
+from cogarch import Recognizer
+from cogarch.media.images import read_image
+from cogarch.speech.commands import parse
+from cogarch.speech.transcription import Transcriber
+from cogarch.vision.geometry import centre, iou
+from cogarch.vision.outline import Outliner
+
+Answers = dict[str, list[tuple[Any, float]]]  # with the seconds that each took
+
+
+def ask(data: Path) -> Answers:
+    answers: Answers = defaultdict(list)
+
+    def timed(what: str, question: Callable[..., Any], *arguments: Any) -> None:
+        began = time.perf_counter()
+        answers[what].append((question(*arguments), time.perf_counter() - began))
+
+    [clutter], (lessons, tests) = tasks.searches(data)["clutter"], tasks.another_camera(data)
+    with Recognizer() as finder, Recognizer() as namer:
+        for shot in clutter.lessons:
+            timed("teach", finder.teach, *shot)
+        for shot in lessons:
+            namer.teach(*shot)
+        for image in map(read_image, clutter.pictures):
+            timed("find", finder.find, image)
+        for shot in tests:
+            timed("identify", namer.identify, read_image(shot.image))
+    for path, shown in tasks.boxes(data / "tables").items():
+        for box in shown.values():
+            timed("outline", Outliner().at_point, read_image(path), centre(box))
+    transcriber = Transcriber()
+    for path in sorted((data / "speech" / "commands" / "clean").iterdir()):
+        timed("speech", speech.texts, transcriber, speech.samples(path))
+    return answers
+
+
+AGREEMENT: dict[str, Callable[[Any, Any], list[bool]]] = {
+    "teach": lambda a, b: [a.looks_like == b.looks_like],
+    "find": lambda a, b: [
+        name in {d.name for d in a} & {d.name for d in b} for name in {d.name for d in (*a, *b)}
+    ],
+    "identify": lambda a, b: [a.best == b.best],
+    "outline": lambda a, b: [iou(a.box, b.box) > 0.9],
+    "speech": lambda a, b: [[parse(text.lower()) for text in a] == [parse(text.lower()) for text in b]],
+}
+
+
+def measure(data: Path) -> Iterator[Row]:
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        yield Row("on a GPU", "not measured: it needs one, and onnxruntime-gpu")
+        return
+    on_gpu = ask(data)
+    with patch.object(onnxruntime, "get_available_providers", list):
+        on_cpu = ask(data)
+    for what, agree in AGREEMENT.items():
+        same = np.concatenate(
+            [agree(a, b) for (a, _), (b, _) in zip(on_gpu[what], on_cpu[what], strict=True)]
+        )
+        gpu, cpu = (1000 * statistics.median(took for _, took in each[what]) for each in (on_gpu, on_cpu))
+        yield Row(
+            f"{what} on a GPU", f"{gpu:.0f} ms; {same.sum():.0f} of {same.size} alike", f"CPU {cpu:.0f} ms"
+        )
+
+
+if __name__ == "__main__":
+    main(measure)
