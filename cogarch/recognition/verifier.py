@@ -52,11 +52,11 @@ class Verifier:
 
     def score(self, index: int, figure: Floats, evidence: float) -> float:
         """About 0 for a stranger, and 1 for what is as like the object as its own distorted copies are."""
-        support = float(_support(unpacked(self.figures.rows[index]) @ figure))
-        if (unpacked(self.rivals[index]) @ figure > support).any():
+        cosines = unpacked(self.figures.rows[index]) @ figure
+        if (unpacked(self.rivals[index]) @ figure > cosines.max()).any():
             return 0.0
         total, views = self.coherence[index].tolist()
-        return (support + evidence - STRANGER) / max(float(total / views) - STRANGER, _LEAST_RANGE)
+        return (float(_support(cosines)) + evidence - STRANGER) / max(float(total / views) - STRANGER, _LEAST_RANGE)
 
     def state(self) -> dict[str, Any]:
         parts = samples.nested(figures=self.figures.state(), rivals=samples.joined(self.rivals))
