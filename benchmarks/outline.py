@@ -14,11 +14,10 @@ from cogarch.media.images import read_image
 from cogarch.media.tables import read_table
 from cogarch.media.video import open_video
 from cogarch.vision.attention import Attention
-from cogarch.vision.geometry import Box, Image, Mask, Point, centre, iou
+from cogarch.vision.geometry import Box, Image, Mask, Point, box_of, centre, iou
 from cogarch.vision.hand import Hand
 from cogarch.vision.hands import HandFollower
 from cogarch.vision.outline import Outliner
-from cogarch.vision.segments import box_of
 
 SEED = 2024
 CLICKS = 10  # on each object

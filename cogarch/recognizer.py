@@ -20,7 +20,7 @@ from cogarch.recognition.model import ObjectModel
 from cogarch.recognition.samples import Description
 from cogarch.vision.features import Plugin
 from cogarch.vision.gathering import remarks
-from cogarch.vision.geometry import Box, Image, Point, area, bounds, intersection
+from cogarch.vision.geometry import Box, Image, Point, bounds, part_inside
 from cogarch.vision.view import View
 
 if TYPE_CHECKING:
@@ -200,9 +200,4 @@ def _numbers(given: Sequence[float], form: str, count: int) -> list[float]:
 
 def _checked_box(box: Box, picture: Image) -> Box:
     x0, y0, x1, y1 = _numbers(box, "a box is (x0, y0, x1, y1)", 4)
-    inside = intersection((x0, y0, x1, y1), bounds(picture))
-    if not area(inside):
-        raise CogarchError(
-            f"the box {box} is empty or outside the {picture.shape[1]}x{picture.shape[0]} picture"
-        )
-    return inside
+    return part_inside((x0, y0, x1, y1), picture)

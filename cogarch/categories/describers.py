@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 
 from cogarch.categories.colour import RGB_BINS, SHADE_BINS, object_pixels, rgb_histogram, shade_histogram
-from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
 from cogarch.learning.vectors import unit
 from cogarch.vision.distortion import cropped
-from cogarch.vision.geometry import Box, Image, Mask, area, bounds, intersection
+from cogarch.vision.geometry import Box, Image, Mask, part_inside
 
 if TYPE_CHECKING:
     from cogarch.models.dinov2 import Dinov2
@@ -30,11 +29,7 @@ class Describer:
 
     def __call__(self, image: Image, box: Box | None = None, mask: Mask | None = None) -> Floats:
         """Without a box, the object is the whole picture. `mask` has the size of `image`."""
-        inside = intersection(box or bounds(image), bounds(image))
-        if not np.isfinite(box or 0).all() or not area(inside):
-            raise CogarchError(
-                f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture"
-            )
+        inside = part_inside(box, image)
         return self._describe(_square(image, inside), *object_pixels(image, inside, mask))
 
     def _describe(self, square: Image, pixels: Image, weights: Floats) -> Floats:

@@ -56,7 +56,9 @@ class Verifier:
         if (unpacked(self.rivals[index]) @ figure > cosines.max()).any():
             return 0.0
         total, views = self.coherence[index].tolist()
-        return (float(_support(cosines)) + evidence - STRANGER) / max(float(total / views) - STRANGER, _LEAST_RANGE)
+        return (float(_support(cosines)) + evidence - STRANGER) / max(
+            float(total / views) - STRANGER, _LEAST_RANGE
+        )
 
     def state(self) -> dict[str, Any]:
         parts = samples.nested(figures=self.figures.state(), rivals=samples.joined(self.rivals))

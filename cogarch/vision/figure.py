@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cogarch.models.imagenet import Floats
 from cogarch.vision.distortion import Cover, Distortion, Placement, averaged
-from cogarch.vision.geometry import Box, Image, Mask
+from cogarch.vision.geometry import Box, Image, Mask, box_of
 from cogarch.vision.hues import central_weights
 
 _SIDE = 56
@@ -68,5 +68,4 @@ def covered_cells(cover: Cover, rows: int, columns: int) -> Mask:
 
 
 def extent_of(cover: Cover) -> Box:
-    x, y, width, height = cv2.boundingRect((cover >= cover.max() / 2).view(np.uint8))
-    return x, y, x + width, y + height
+    return box_of(cover >= cover.max() / 2)

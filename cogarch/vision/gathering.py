@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cogarch.errors import CogarchError
-from cogarch.vision.geometry import Box, Image, Mask, area, bounds, intersection
+from cogarch.vision.geometry import Box, Image, Mask, bounds, intersection, part_inside
 from cogarch.vision.shrink import shrink
 from cogarch.vision.view import View
 
@@ -81,9 +80,7 @@ def _is_cut_off(box: Box, picture: Box) -> bool:
 
 def _crop(image: Image, box: Box | None) -> Image:
     """With a margin, for the outline is the only edge of a plain object, and a black one needs a lit desk."""
-    x0, y0, x1, y1 = inside = intersection(box or bounds(image), bounds(image))
-    if not area(inside) > 0:
-        raise CogarchError(f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture")
+    x0, y0, x1, y1 = part_inside(box, image)
     margin = 1 + 0.1 * max(x1 - x0, y1 - y0)
     x0, y0, x1, y1 = intersection((x0 - margin, y0 - margin, x1 + margin, y1 + margin), bounds(image))
     return shrink(image[int(y0) : int(y1), int(x0) : int(x1)], JUDGED_AT)[0]

@@ -1,7 +1,10 @@
 """Images, points and boxes. Coordinates are pixels, from the top left."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from cogarch.errors import CogarchError
 
 Image = NDArray[np.uint8]  # height x width x BGR
 Mask = NDArray[np.bool_]
@@ -37,3 +40,16 @@ def scaled(box: Box, factor: float) -> Box:
 
 def bounds(image: Image) -> Box:
     return 0.0, 0.0, float(image.shape[1]), float(image.shape[0])
+
+
+def part_inside(box: Box | None, image: Image) -> Box:
+    """What the picture holds of a box, which must be something. Without a box, it is the whole picture."""
+    inside = intersection(box or bounds(image), bounds(image))
+    if not np.isfinite(box or 0).all() or not area(inside):
+        raise CogarchError(f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture")
+    return inside
+
+
+def box_of(mask: Mask) -> Box:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return float(x), float(y), float(x + width), float(y + height)

@@ -9,10 +9,19 @@ import numpy as np
 
 from cogarch.errors import CogarchError
 from cogarch.models.sam2 import SIZE, Sam2
-from cogarch.vision.geometry import Box, Image, Mask, Point, area, bounds, contains, intersection
+from cogarch.vision.geometry import (
+    Box,
+    Image,
+    Mask,
+    Point,
+    bounds,
+    box_of,
+    contains,
+    part_inside,
+)
 from cogarch.vision.hand import polygon_mask
 from cogarch.vision.pointed import Ray, pointed_at
-from cogarch.vision.segments import Segment, Segmenter, box_of, without_specks
+from cogarch.vision.segments import Segment, Segmenter, without_specks
 from cogarch.vision.shrink import shrink
 
 
@@ -43,9 +52,7 @@ class Outliner:
     def in_box(self, image: Image, box: Box) -> Outline:
         """The mask keeps within the box. Where no object is seen, it is the whole box, with score 0."""
         height, width = image.shape[:2]
-        x0, y0, x1, y1 = inside = intersection(box, bounds(image))
-        if not area(inside) > 0:
-            raise CogarchError(f"the box {box} is empty or outside the {width}x{height} picture")
+        x0, y0, x1, y1 = inside = part_inside(box, image)
         allowed = np.zeros((height, width), bool)
         allowed[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)] = True
         segment = self._segmenter(image).in_box((x0 / width, y0 / height, x1 / width, y1 / height))

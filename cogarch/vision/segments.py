@@ -7,7 +7,7 @@ import numpy as np
 
 from cogarch.models.imagenet import Floats
 from cogarch.models.sam2 import GRID, Sam2
-from cogarch.vision.geometry import Box, Image, Mask, Point, iou
+from cogarch.vision.geometry import Box, Image, Mask, Point, box_of, iou
 
 PREFERENCE_FOR_LARGE = 0.2  # the power of its area in a mask's merit. Raising it merges neighbours.
 PREFERENCE_FOR_SOLID = 0.5  # the power of its solidity. Raising it cuts off handles.
@@ -102,11 +102,6 @@ class Segmenter:
         logits, quality = self._network.decode(self._encoding, [place], box=segment.box)
         again = Segment(logits[0], quality[0])
         return again if again.area and segment.area else segment
-
-
-def box_of(mask: Mask) -> Box:
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return float(x), float(y), float(x + width), float(y + height)
 
 
 def widened(box: Box, share: float) -> Box:

@@ -6,8 +6,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from cogarch.errors import CogarchError
-from cogarch.vision.geometry import Box, Image, Mask, area, bounds, centre, intersection, scaled
+from cogarch.vision.geometry import Box, Image, Mask, centre, part_inside, scaled
 
 LONGEST_SIDE = 640
 _OBJECT_SIDE = 160  # the object's longer side is not shrunk below this
@@ -23,11 +22,7 @@ class View(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, image: Image, box: Box | None = None, mask: Mask | None = None) -> Self:
         """`mask` has the size of `image`. Without a box, the object is the whole picture."""
-        inside = intersection(box or bounds(image), bounds(image))
-        if not area(inside) > 0:
-            raise CogarchError(
-                f"the box {box} is empty or outside the {image.shape[1]}x{image.shape[0]} picture"
-            )
+        inside = part_inside(box, image)
         factor, (left, top, right, bottom) = _window(image, inside)
         size = max(round((right - left) * factor), 1), max(round((bottom - top) * factor), 1)
 
