@@ -33,6 +33,7 @@ class Entry(msgspec.Struct, Generic[T], gc=False):
 
 
 Packed = Entry[msgspec.Raw]  # the value is still MessagePack
+unpack_entry = msgspec.msgpack.Decoder(Packed).decode
 
 
 def matches(pattern: str, key: str) -> bool:

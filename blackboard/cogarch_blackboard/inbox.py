@@ -5,23 +5,32 @@ The kernel queues only a few small datagrams, so bursts and large entries take Z
 """
 
 import socket as sockets
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import zmq
-from msgspec import msgpack
 
-from cogarch_blackboard.entry import Packed
+from cogarch_blackboard.entry import Entry, Packed, unpack_entry
 from cogarch_blackboard.shared_memory import Folder
 
 LARGEST_DATAGRAM = 2048
-BURST = 0.0005  # seconds between entries, below which they count as one
+BURST = 0.00004  # seconds between entries, below which they count as one
 FRESH = 0.005  # a reader that is no further behind than this has nothing to skip
 MOST_QUEUED = 20_000
 NOW = int(zmq.NOBLOCK)
 
-unpack_entry = msgpack.Decoder(Packed).decode
+# Before each entry: its lane and its age, which sort as bytes. So a reader skips without decoding.
+_LABEL, _LANE = struct.Struct(">qddq"), 8
+
+
+def label(entry: Entry[Any]) -> bytes:
+    return _LABEL.pack(hash(entry.lane), entry.origin_time, entry.time, entry.seq)
+
+
+def _opened(message: bytes) -> Packed:
+    return unpack_entry(message[_LABEL.size :])
 
 
 class Inbox:
@@ -38,25 +47,28 @@ class Inbox:
     def take(self, source: Any, now: float, keeps: Callable[[str], bool] = lambda key: True) -> list[Packed]:
         """What waits at a source that is ready. Of keys that it need not keep, only the newest."""
         try:
-            first = unpack_entry(
-                self._queue.recv(NOW) if source is self._queue else self._slot.recv(LARGEST_DATAGRAM)
-            )
-        except (zmq.Again, BlockingIOError):  # it was emptied along with the other
+            message = self._queue.recv(NOW) if source is self._queue else self._slot.recv(LARGEST_DATAGRAM)
+        except (zmq.Again, BlockingIOError):
             return []
+        first = _opened(message)
         if now - first.time < FRESH:
             return [first]
-        entries = [first]
+        messages = sorted([message, *self._drained()])
+        newest = {message[:_LANE]: message for message in messages}
+        whole = {lane for lane, message in newest.items() if keeps(_opened(message).key)}
+        kept = {*newest.values(), *(m for m in messages if m[:_LANE] in whole)} if whole else newest.values()
+        self.skipped += len(messages) - len(kept)
+        return sorted(map(_opened, kept), key=lambda entry: (entry.origin_time, entry.time))
+
+    def _drained(self) -> list[bytes]:
+        messages = []
         with suppress(BlockingIOError):
             while True:
-                entries.append(unpack_entry(self._slot.recv(LARGEST_DATAGRAM)))
+                messages.append(self._slot.recv(LARGEST_DATAGRAM))
         with suppress(zmq.Again):
             for _ in range(MOST_QUEUED):
-                entries.append(unpack_entry(self._queue.recv(NOW)))
-        entries.sort(key=lambda entry: (entry.origin_time, entry.time))
-        kept = {key for key in {entry.key for entry in entries} if keeps(key)}
-        newest = {entry.id if entry.key in kept else entry.lane: entry for entry in entries}
-        self.skipped += len(entries) - len(newest)
-        return list(newest.values())
+                messages.append(self._queue.recv(NOW))
+        return messages
 
     def close(self) -> None:
         self._queue.close(0)

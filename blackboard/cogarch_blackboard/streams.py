@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cogarch_blackboard.codec import pack, pack_unknown, unpacker
 from cogarch_blackboard.entry import Entry, Packed, matches
-from cogarch_blackboard.inbox import Line
+from cogarch_blackboard.inbox import Line, label
 from cogarch_blackboard.shared_memory import Folder, Overwritten, Ring, open_array
 from cogarch_blackboard.work import Routes
 
@@ -64,7 +64,7 @@ class Sender:
 
     def send(self, entry: Entry[Any]) -> None:
         self._key, self._arrays = entry.key, 0
-        message = self._encode(entry)
+        message = label(entry) + self._encode(entry)
         copies, wanted = self._plans.get(entry.key) or self._plan(entry.key)
         for turns in copies:
             if line := turns[entry.seq % len(turns)]:

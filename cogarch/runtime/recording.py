@@ -13,8 +13,7 @@ from mcap.writer import Writer
 
 from cogarch.errors import CogarchError
 from cogarch_blackboard.codec import encode
-from cogarch_blackboard.entry import Packed
-from cogarch_blackboard.inbox import unpack_entry
+from cogarch_blackboard.entry import Packed, unpack_entry
 
 PROFILE = "cogarch/1"  # the format's version
 LARGEST_RECORD = 2**29

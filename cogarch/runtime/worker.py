@@ -27,6 +27,7 @@ from cogarch_blackboard.shared_memory import Folder, sweep
 from cogarch_blackboard.streams import Sender
 
 BACKGROUND_NICENESS = 15
+STAY = 0.0005  # seconds
 
 _decode = msgpack.Decoder(work.Order | Reply).decode
 
@@ -71,9 +72,8 @@ class SocketLink:
         self._bell.send(b"!")
 
     def loop(self, dispatcher: Dispatcher) -> None:
-        inbox, server, sender, agenda = self.inbox, self._server, self.sender, dispatcher.agenda
-        bell = self._ear.fileno()
-        sources: list[Any] = [(source, int(zmq.POLLIN)) for source in (*inbox.sources, server, bell)]
+        server, sender, bell = self._server, self.sender, self._ear.fileno()
+        sources: list[Any] = [(source, int(zmq.POLLIN)) for source in (*self.inbox.sources, server, bell)]
         while not dispatcher.stopped:
             wait = 0.0
             if not dispatcher.step() and not self._overtaken:
@@ -84,15 +84,24 @@ class SocketLink:
                 elif source == bell:
                     self._ear.recv(4096)
                 else:
-                    for entry in inbox.take(source, time.time(), agenda.joins):
-                        agenda.add(entry)
-                    agenda.dropped, inbox.skipped = agenda.dropped + inbox.skipped, 0
+                    self._read_streams(source, dispatcher)
             while self._overtaken:
                 message = self._overtaken.popleft()
                 sender.route(message) if isinstance(message, work.Routes) else dispatcher.receive(message)
             if sender.next_flush() <= time.time():
                 sender.flush(time.time())
         sender.flush(time.time())
+
+    def _read_streams(self, source: Any, dispatcher: Dispatcher) -> None:
+        """A poll costs as much as a short handler, so stay with a source for a moment while it has more."""
+        inbox, agenda = self.inbox, dispatcher.agenda
+        began = now = time.time()
+        while 0 <= now - began < STAY and (entries := inbox.take(source, now, agenda.joins)):
+            for entry in entries:
+                agenda.add(entry)
+            dispatcher.step()
+            now = time.time()
+        agenda.dropped, inbox.skipped = agenda.dropped + inbox.skipped, 0
 
 
 def serve(server: Connection, member: str, node: str, pickled_class: bytes | None) -> None:
