@@ -1,5 +1,7 @@
 """Learning schedules over recorded objects. The scheduler holds the files, and its runners do the work."""
 
+from collections import deque
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +24,7 @@ class Wanted(Struct):
 
     features: str
     name: str
-    pictures: list[bytes] = []
+    pictures: list[bytes] = []  # none of a generated object, which its runner draws
 
 
 class Assignment(Struct):
@@ -69,13 +71,16 @@ class Keeper(Actor, local=True, patience=600):
         missing = [
             wanted for thing in things if key_of(wanted := Wanted(features, thing.name)) not in self.shelf
         ]
-        for start in range(0, len(missing), AT_ONCE):
-            batch = [
-                Wanted(features, w.name, self.data.pictures(w.name)) for w in missing[start : start + AT_ONCE]
-            ]
-            for wanted, answer in [(wanted, self.describe.ask(wanted, timeout=WEEK)) for wanted in batch]:
-                self.shelf.put(key_of(wanted), await answer)
-            print(f"{features} features: {start + len(batch)} of {len(missing)} objects")
+        asked = (
+            self.describe.ask(Wanted(features, each.name, self.data.pictures(each.name)), timeout=WEEK)
+            for each in missing
+        )
+        under_way = deque(islice(asked, AT_ONCE))
+        for done, wanted in enumerate(missing, 1):
+            self.shelf.put(key_of(wanted), await under_way.popleft())
+            under_way.extend(islice(asked, 1))
+            if done % AT_ONCE == 0 or done == len(missing):
+                print(f"{features} features: {done} of {len(missing)} objects")
 
 
 class Scheduler(Keeper):
@@ -100,9 +105,6 @@ class Scheduler(Keeper):
         self.jobs = jobs(learners or {"default": Contestant()}, phases, repeats, seed)
 
     async def start(self) -> None:
-        from cogarch.experiments.report import write_report
-        from cogarch.experiments.results import Results
-
         for phase in self.jobs[0].phases:
             self.collection.chosen(phase, [0])  # so that a wrong name is reported before the long work
         for features in dict.fromkeys(job.contestant.describer for job in self.jobs):
@@ -111,9 +113,11 @@ class Scheduler(Keeper):
         if done:
             print(f"{len(done)} of {len(self.jobs)} jobs were finished by an earlier run")
         waiting = [(n, job) for n, job in enumerate(self.jobs) if n not in done]
-        for n, job, answer in [
-            (n, job, self.run.ask(Assignment(job, self.collection), timeout=WEEK)) for n, job in waiting
-        ]:
+        asked = [(n, job, self.run.ask(Assignment(job, self.collection), timeout=WEEK)) for n, job in waiting]
+        from cogarch.experiments.report import write_report  # slow, so only once the runners have work
+        from cogarch.experiments.results import Results
+
+        for n, job, answer in asked:
             done[n] = await answer
             print(f"{len(done)} of {len(self.jobs)}: {job.name}, seed {job.seed}")
         outcomes = [(job, done[n]) for n, job in enumerate(self.jobs)]

@@ -20,8 +20,9 @@ class Worker(Actor, background=True, patience=24 * 3600):
     @on("schedule/describe")
     def describe(self, wanted: Wanted) -> np.ndarray:
         from cogarch.experiments.contestants import describe
+        from cogarch.experiments.generated import pictures
 
-        return describe(wanted.features, wanted.name, wanted.pictures)
+        return describe(wanted.features, wanted.name, wanted.pictures or pictures(wanted.name))
 
     async def fetch(self, features: str, collection: Collection) -> dict[str, np.ndarray]:
         if features not in self.fetched:

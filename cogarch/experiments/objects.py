@@ -50,10 +50,8 @@ class Data:
             self.collection = self._read_folder(path)
 
     def pictures(self, name: str) -> list[bytes]:
-        """The object's views, each as the bytes of an image file."""
-        return (
-            [path.read_bytes() for path in self._photos[name]] if self._photos else generated.pictures(name)
-        )
+        """The object's photos, each as the bytes of its file."""
+        return [path.read_bytes() for path in self._photos.get(name, ())]
 
     def _read_folder(self, table: Path) -> Collection:
         if not table.is_file():
