@@ -1,10 +1,10 @@
 """Colour histograms of an object, without its background."""
 
-import cv2
 import numpy as np
 
 from cogarch.learning.clvq_network import Floats
 from cogarch.vision.geometry import Box, Image, Mask, bounds, intersection
+from cogarch.vision.hues import hsv_of, shared_around, shared_between
 
 HUES = 18
 SHADES = 3  # steps of saturation, and of brightness
@@ -42,7 +42,7 @@ def object_pixels(image: Image, box: Box, mask: Mask | None) -> tuple[Image, Flo
 
 def rgb_histogram(pixels: Image, weights: Floats) -> Floats:
     """The paper's colour features. Nearly empty bins are emptied, since cLVQ counts any trace as active."""
-    blue, green, red = (_split(channel / 255 * (RGB_LEVELS - 1), RGB_LEVELS) for channel in pixels.T)
+    blue, green, red = (shared_between(channel / 255, RGB_LEVELS) for channel in pixels.T)
     shares = np.einsum("p,pb,pg,pr->bgr", weights, blue, green, red, optimize=True).ravel()
     return np.where(shares < 0.0005, 0, shares)
 
@@ -52,18 +52,13 @@ def shade_histogram(pixels: Image, weights: Floats) -> Floats:
 
     A pixel is split between its neighbouring bins, so a small change of light is a small change here.
     """
-    hue, saturation, value = cv2.cvtColor(pixels[None].astype(np.float32) / 255, cv2.COLOR_BGR2HSV)[0].T
-    hues = _split(hue / 360 * HUES, HUES + 1)
-    hues[:, 0] += hues[:, HUES]
-    saturations, values = (_split(channel * (SHADES - 1), SHADES) for channel in (saturation, value))
+    hue, saturation, value = hsv_of(pixels / 255)
+    hues = shared_around(hue, HUES)
+    saturations, values = shared_between(saturation, SHADES), shared_between(value, SHADES)
     shades = saturations[:, :, None] * values[:, None, :] * weights[:, None, None]
     greys = shades[:, 0].sum(axis=0)
     greys[0] += shades[:, 1:, 0].sum()  # black has no hue, whatever its saturation
-    return np.concatenate([(hues[:, :HUES].T @ shades[:, 1:, 1:].reshape(len(pixels), -1)).ravel(), greys])
-
-
-def _split(positions: Floats, n_bins: int) -> Floats:
-    return np.asarray(np.maximum(1 - np.abs(positions[:, None] - np.arange(n_bins)), 0))
+    return np.concatenate([(hues.T @ shades[:, 1:, 1:].reshape(len(pixels), -1)).ravel(), greys])
 
 
 def _rgb_bins(pixels: Image) -> np.typing.NDArray[np.intp]:

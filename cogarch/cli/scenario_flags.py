@@ -20,8 +20,7 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser, argv: list[str], position: int = 0) -> None:
     """Make a flag of each of the scenario's arguments. The comment on its line is its help."""
     takes_value = [
-        word.startswith("--") and "=" not in word and word not in ("--help", "--stepped", "--svg")
-        for word in argv
+        word.startswith("--") and "=" not in word and word not in ("--help", "--stepped") for word in argv
     ]
     words = [word for word, is_value in zip(argv, [False, *takes_value], strict=False) if not is_value]
     names = [word for word in words if not word.startswith("-")]

@@ -17,6 +17,7 @@ FILE_NAME = "memory.sqlite"
 APPLICATION_ID = int.from_bytes(b"cogm")
 MIGRATIONS = ["version_1.sql"]  # script n takes format n - 1 to n; a released one never changes
 FORMAT_VERSION = len(MIGRATIONS)
+OLDEST_SQLITE = 3, 35  # for RETURNING
 WRITER_PATIENCE_MS = 20_000
 SCRUB_PATIENCE_MS = 1_000
 
@@ -39,6 +40,11 @@ class Database:
     """One connection, which threads take in turn. Other processes read at any time, and write in turn."""
 
     def __init__(self, folder: Path | None) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise CogarchError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a memory needs 3.35 or later; "
+                "use a Python that brings its own, as those of uv and conda do"
+            )
         self._path = ":memory:" if folder is None else _private_file(folder)
         self._lock = threading.RLock()
         with self._explained():

@@ -8,7 +8,7 @@ import numpy as np
 from cogarch.models.imagenet import Floats
 from cogarch.recognition.samples import Rows, joined, representatives, separated, unpacked
 
-_BUDGET = 1200  # rows, shared among the objects
+_BUDGET = 2400  # rows, shared among the objects
 _FEWEST, _MOST = 6, 96  # for one object
 
 

@@ -22,7 +22,7 @@ def local_hues(image: Image, rows: int, columns: int) -> Floats:
 
 def figure_hues(pixels: Image) -> Floats:
     """A unit vector of hues and shades, for a list of pixels that are all one object's."""
-    hue, saturation, value = _hsv(pixels / 255)
+    hue, saturation, value = hsv_of(pixels / 255)
     value = np.minimum(value / max(float(np.quantile(value, 0.95)), 0.05), 1)
     return _shaded(hue, saturation, value, np.ones(len(pixels), np.float32), 3)
 
@@ -38,9 +38,9 @@ def central_colours(image: Image) -> tuple[Floats, Floats]:
     bins = np.ravel_multi_index(tuple((pixels.T * 5.99).astype(np.intp)), (6, 6, 6))
     inner, outer = np.bincount(bins, middle), np.bincount(bins, rim.ravel() / rim.sum())
     weights = middle * (inner[bins] / (inner + outer)[bins]) ** 2
-    hue, saturation, value = _hsv(pixels)
+    hue, saturation, value = hsv_of(pixels)
     chroma = saturation * value / np.quantile(value, 0.95)
-    counts = (_around(hue, _HUES) * (weights * chroma**2)[:, None]).T @ _between(saturation, 3)
+    counts = (shared_around(hue, _HUES) * (weights * chroma**2)[:, None]).T @ shared_between(saturation, 3)
     hues = np.sqrt(counts.ravel() / (counts.sum() + 0.03 * weights.sum())).astype(np.float32)
     return hues, _shaded(hue, saturation, value, weights.astype(np.float32), 4)
 
@@ -54,19 +54,21 @@ def central_weights(side: int) -> Floats:
 
 @cache
 def _memberships() -> Floats:
-    hue, saturation, value = _hsv((np.indices((32, 32, 32)).reshape(3, -1).T + 0.5) / 32)
+    hue, saturation, value = hsv_of((np.indices((32, 32, 32)).reshape(3, -1).T + 0.5) / 32)
     coloured = _colouredness(saturation, value)[:, None]
-    return np.hstack([_around(hue, _HUES) * coloured, _between(np.sqrt(value), _GREYS) * (1 - coloured)])
+    return np.hstack(
+        [shared_around(hue, _HUES) * coloured, shared_between(np.sqrt(value), _GREYS) * (1 - coloured)]
+    )
 
 
 def _shaded(hue: Floats, saturation: Floats, value: Floats, weights: Floats, shades: int) -> Floats:
     """A unit vector of hues, and of grey, each in several shades."""
-    coloured, shares = _colouredness(saturation, value), _between(value, shades) * weights[:, None]
-    counts = np.vstack([(_around(hue, 24) * coloured[:, None]).T @ shares, (1 - coloured) @ shares])
+    coloured, shares = _colouredness(saturation, value), shared_between(value, shades) * weights[:, None]
+    counts = np.vstack([(shared_around(hue, 24) * coloured[:, None]).T @ shares, (1 - coloured) @ shares])
     return cast(Floats, np.sqrt(counts.ravel() / weights.sum()))
 
 
-def _hsv(pixels: np.ndarray) -> Floats:
+def hsv_of(pixels: np.ndarray) -> Floats:
     return cast(Floats, cv2.cvtColor(pixels[None].astype(np.float32), cv2.COLOR_BGR2HSV)[0].T)
 
 
@@ -75,12 +77,13 @@ def _colouredness(saturation: Floats, value: Floats) -> Floats:
     return cast(Floats, np.clip((saturation * value / (value + 0.08) - 0.12) / 0.3, 0, 1))
 
 
-def _between(values: Floats, bins: int) -> Floats:
+def shared_between(values: Floats, bins: int) -> Floats:
     """Shares each value, from 0 to 1, between its two nearest bins."""
     return cast(Floats, np.maximum(1 - abs(values[:, None] * (bins - 1) - np.arange(bins, dtype="f")), 0))
 
 
-def _around(degrees: Floats, bins: int) -> Floats:
-    shares = _between(degrees / np.float32(360), bins + 1)
+def shared_around(degrees: Floats, bins: int) -> Floats:
+    """Likewise, for bins on a circle."""
+    shares = shared_between(degrees / np.float32(360), bins + 1)
     shares[:, 0] += shares[:, -1]
     return shares[:, :-1]
