@@ -96,11 +96,15 @@ def on(
     initial: the port holds state, so every replica gets every entry, beginning with the present one.
     within: join entries whose origins are this many seconds apart at most, rather than the same.
     """
+    if not all(isinstance(name, str) for name in (port, *others)):
+        raise TypeError('@on takes the names of ports, as in @on("number")')
     return _marker(Trigger((port, *others), latest, initial, within))
 
 
 def every(seconds: float | str) -> Callable[[F], F]:
     """Call a method at an interval: a number, or the name of the attribute that holds it."""
+    if not isinstance(seconds, str) and not (isinstance(seconds, int | float) and seconds > 0):
+        raise TypeError("@every takes an interval above 0 seconds, as in @every(0.5)")
     return _marker(Trigger(interval=seconds))
 
 

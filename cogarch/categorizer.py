@@ -37,15 +37,20 @@ class Categorizer:
         self._memory = Memory(folder)
         self._pupil = Pupil(settings, self._memory.checkpoints.get(CHECKPOINT))
 
-    def teach(self, views: Pictures, labels: Mapping[str, bool], name: str | None = None) -> int:
+    def teach(
+        self, views: Pictures, labels: Mapping[str, bool], name: str | None = None, box: Box | None = None
+    ) -> int:
         """Learn from one object, and return its id. Categories left out of `labels` are unknown.
 
         A known name, or a picture that was taught before, adds to that object, and the later label counts.
+        `box` is where the object is in each picture.
         """
         _check_labels(labels)
         pictures, learner = _listed(views), self._learner
         if not pictures:
             raise CogarchError("there is no view to learn from; give at least one")
+        if box is not None:
+            pictures = [p if isinstance(p, View) else View.of(read_image(p), box) for p in pictures]
         vectors = np.stack([self._describe(picture) for picture in pictures])
         who = same_pictures(vectors, learner.kept, learner.settings) if name is None else name
         limit = learner.settings.kept_views if learner.settings.rehearse else len(vectors)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from copy import copy
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Never, Self, TypeVar
 
 import msgspec
 
@@ -27,6 +27,9 @@ class Port(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.key = name, self.key or name
+
+    def __set__(self, actor: object, value: Never) -> None:
+        raise AttributeError(f"{self.name} is a port, and cannot be assigned; an output has `.put(value)`")
 
     def bound(self, context: "Context", key: str) -> Self:
         port = copy(self)

@@ -20,13 +20,16 @@ from cogarch.recognition.model import ObjectModel
 from cogarch.recognition.samples import Description
 from cogarch.vision.features import Plugin
 from cogarch.vision.gathering import remarks
-from cogarch.vision.geometry import Box, Image, Point, bounds, part_inside
+from cogarch.vision.geometry import Box, Image, Point, area, bounds, part_inside
 from cogarch.vision.view import View
 
 if TYPE_CHECKING:
     from cogarch.vision.outline import Outliner
 
 Picture = str | Path | NDArray[Any]
+
+_SMALLEST_BOX = 4
+_LEAST_INSIDE = 0.25  # of a box
 
 
 class Taught(NamedTuple):
@@ -129,6 +132,8 @@ class Recognizer:
 
         A `threshold` above 0.5 names fewer, and fewer wrongly.
         """
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise CogarchError(f"the threshold is a score from 0 to 1, not {threshold}")
         picture = read_image(image)
         box = None if box is None else _checked_box(box, picture)
         self._catch_up()
@@ -200,4 +205,12 @@ def _numbers(given: Sequence[float], form: str, count: int) -> list[float]:
 
 def _checked_box(box: Box, picture: Image) -> Box:
     x0, y0, x1, y1 = _numbers(box, "a box is (x0, y0, x1, y1)", 4)
-    return part_inside((x0, y0, x1, y1), picture)
+    inside = part_inside((x0, y0, x1, y1), picture)
+    if area(inside) < _LEAST_INSIDE * area((x0, y0, x1, y1)):
+        size = f"{picture.shape[1]}x{picture.shape[0]}"
+        raise CogarchError(
+            f"the box {box} is mostly outside the {size} picture; was it drawn on a larger one?"
+        )
+    if max(inside[2] - inside[0], inside[3] - inside[1]) < _SMALLEST_BOX:
+        raise CogarchError(f"the box {box} is under {_SMALLEST_BOX} pixels long; give pixels, not fractions")
+    return inside

@@ -45,7 +45,7 @@ class Learner(Actor):
     def learn(self, catalogue: Catalogue):
         from cogarch.recognition.model import ObjectModel
 
-        self.model.put(Model(catalogue.revision + 1000, {}, ObjectModel("default").state()))
+        self.model.put(Model(catalogue.revision + 1000, [], ObjectModel("default").state()))
 
 class Naysayer:
     def partial_fit(self, X, T):

@@ -3,6 +3,7 @@ from typing import Any
 from msgspec import Struct
 
 from cogarch import Actor, Entry, Input, Output, on
+from cogarch.config import Amount
 from cogarch_blackboard.codec import encode
 
 
@@ -23,7 +24,7 @@ class Arbiter(Actor, single=True):
     proposals = Input(Proposal, key="proposal/*")
     decision = Output(Decision)
 
-    def __init__(self, hysteresis: float = 0.1) -> None:
+    def __init__(self, hysteresis: Amount = 0.1) -> None:
         """hysteresis: the lead in confidence that unseats the choice. Raising it makes decisions steadier."""
         self.hysteresis = hysteresis
         self.chosen: Decision | None = None

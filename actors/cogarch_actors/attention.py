@@ -4,7 +4,7 @@ from typing import Any
 import cv2
 
 from cogarch import Actor, Output, on
-from cogarch.config import Config
+from cogarch.config import Amount, Config, Count
 from cogarch.messages import Frame, Maps, Pointing, Region, Regions
 from cogarch.vision import attention
 
@@ -15,7 +15,7 @@ class Attention(Actor, divide_by="camera"):
     regions = Output(Regions, stream=True)
     maps = Output(Maps, key="maps/*", stream=True)
 
-    def __init__(self, config: Config = "default", interval: float = 0.5, count: int = 10) -> None:
+    def __init__(self, config: Config = "default", interval: Amount = 0.5, count: Count = 10) -> None:
         """interval: seconds between looks. Raising it saves processor time, and notices things later."""
         self.interval = interval
         maps = {"maps": attention.PAPER_MAPS} if config == "paper" else {}  # the default adds colour

@@ -1,5 +1,3 @@
-from typing import Any
-
 from cogarch import Actor, Entry, Output, Question, on
 from cogarch.assistant.conversation import Conversation
 from cogarch.assistant.exchange import Context
@@ -89,7 +87,7 @@ class Dialogue(Actor, single=True):
             self.situation.note_pointing(self.context.now())
 
     @on("select")
-    def await_selection(self, wish: Entry[Any]) -> None:
+    def await_selection(self, wish: Entry[Select]) -> None:
         self.situation.await_selection(wish.origin, wish.source == self.context.name)
 
     @on("selection", initial=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from cogarch import Output, Question, on
-from cogarch.config import Config
+from cogarch.config import Amount, Config
 from cogarch.memory.requests import ChangeWanted, UndoSelfTaught
 from cogarch.messages import Catalogue, Change, Model, Training
 from cogarch_actors.describing import Description, Student
@@ -123,7 +123,9 @@ class CompleteLearner(Learner, background=True):
     change = Question(ChangeWanted, Change, key="memory/change")
     extraction = Question(Extraction, Description | None, key="extraction/complete")
 
-    def __init__(self, config: Config = "default", extractor: Path | None = None, pause: float = 2.0) -> None:
+    def __init__(
+        self, config: Config = "default", extractor: Path | None = None, pause: Amount = 2.0
+    ) -> None:
         """pause: seconds without teaching before it begins. Raising it saves work in a long lesson."""
         super().__init__(config, extractor)
         self.pause = pause

@@ -1,6 +1,7 @@
 from collections import defaultdict
 
 from cogarch import Actor, Output, on
+from cogarch.config import Seconds
 from cogarch.messages import Button, Buttons, Menu, Pointing, Utterance
 from cogarch.vision import buttons
 from cogarch.vision.geometry import Box
@@ -14,7 +15,7 @@ class VirtualMenu(Actor, single=True):
     buttons = Output(Buttons, stream=True)
     utterance = Output(Utterance)
 
-    def __init__(self, dwell: float = 0.8) -> None:
+    def __init__(self, dwell: Seconds = 0.8) -> None:
         """dwell: seconds of rest that press a button. Raising it makes presses by accident rarer."""
         self.fingers: defaultdict[str, buttons.Buttons] = defaultdict(lambda: buttons.Buttons(dwell))
         self.boxes: dict[str, Box] = {}

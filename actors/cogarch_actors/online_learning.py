@@ -1,12 +1,13 @@
 from pathlib import Path
 
 from cogarch import Actor, CogarchError
+from cogarch.config import Count
 
 
 class OnlineLearningExperiment(Actor, patience=3600, local=True):
     """Draws the VPL paper's Fig. 4, and ends the run."""
 
-    def __init__(self, data: Path, out: Path, objects: int = 20, seeds: int = 5) -> None:
+    def __init__(self, data: Path, out: Path, objects: int = 20, seeds: Count = 5) -> None:
         """objects: where the curves end. seeds: raising it makes them smoother, and takes longer."""
         self.data, self.out, self.objects, self.seeds = data, out, objects, seeds
 

@@ -1,7 +1,8 @@
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import cv2
+from msgspec import Meta
 
 from cogarch import Actor, Output, on
 from cogarch.messages import Frame, Maps, Pointing
@@ -19,7 +20,7 @@ class HandPointing(Actor, divide_by="camera"):
     pointing = Output(Pointing, stream=True)
     maps = Output(Maps, key="maps/*", stream=True)
 
-    def __init__(self, cone: float = 20.0) -> None:
+    def __init__(self, cone: Annotated[float, Meta(gt=0, lt=90)] = 20.0) -> None:
         """cone: its half angle in degrees. Raising it forgives worse aim, and picks things not meant."""
         self.cone = cone
         self.finders: defaultdict[str, Any] = defaultdict(self.finder)

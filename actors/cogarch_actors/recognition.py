@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cogarch import Actor, Output, on
-from cogarch.config import Config
+from cogarch.config import Amount, Config
 from cogarch.messages import Detected, Found, Frame, Model
 from cogarch.recognition.config import THRESHOLD
 from cogarch.recognition.vigil import Vigil
@@ -31,7 +31,7 @@ class Recognition(Actor, patience=30):
 
     found = Output(Found, stream=True)
 
-    def __init__(self, config: Config = "default", extractor: Path | None = None, rest: float = 0.4) -> None:
+    def __init__(self, config: Config = "default", extractor: Path | None = None, rest: Amount = 0.4) -> None:
         """rest: seconds between looks. Raising it saves processor time, and names things later."""
         self.config, self.extractor, self.rest = config, extractor, rest
         self.eyes: defaultdict[str, Eye] = defaultdict(lambda: Eye(Vigil(self.search)))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from cogarch import Actor, CogarchError, Output, Question, on
-from cogarch.categories.settings import Count, Share
+from cogarch.config import Count, Share
 from cogarch.experiments.schedule import Arcs, Collection, Contestant, Job, Phase, Progress, jobs
 
 WEEK = 7 * 24 * 3600  # a job waits its turn behind all others
@@ -103,6 +103,11 @@ class Scheduler(Keeper):
         if not any(phase.do == "evaluate" for phase in phases):
             raise ValueError("no phase evaluates, so there would be nothing to report; add {do: evaluate}")
         self.jobs = jobs(learners or {"default": Contestant()}, phases, repeats, seed)
+        for job in self.jobs[::repeats]:
+            if job.contestant.use:
+                from cogarch.experiments.contestants import check_parameters
+
+                check_parameters(job.contestant)
 
     async def start(self) -> None:
         for phase in self.jobs[0].phases:

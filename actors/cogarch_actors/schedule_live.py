@@ -5,8 +5,8 @@ from msgspec import Meta
 
 from cogarch import Actor, Question, every, on
 from cogarch.categories.groups import Groups
-from cogarch.categories.settings import Count
 from cogarch.categories.tracks import Glimpses
+from cogarch.config import Count
 from cogarch.experiments.schedule import Contestant, Phase, jobs
 from cogarch.messages import Catalogue, Glimpse, StoredView, View
 from cogarch_actors.supervisor import ROUND_VIEWS

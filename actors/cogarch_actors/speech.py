@@ -5,6 +5,7 @@ import numpy as np
 
 from cogarch import Actor, Entry, Output, on
 from cogarch.assistant.vocabulary import groups_of, is_for_the_assistant
+from cogarch.config import Seconds
 from cogarch.messages import Audio, Catalogue, Heard, Menu, Utterance
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ class Speech(Actor, divide_by="microphone", patience=30):
     utterance = Output(Utterance)
     heard = Output(Heard)
 
-    def __init__(self, pause: float = 0.3) -> None:
+    def __init__(self, pause: Seconds = 0.3) -> None:
         """pause: seconds of silence that end a sentence. Raising it allows hesitation, and delays answers."""
         self.pause = pause
         self.known = Catalogue(0)

@@ -1,8 +1,8 @@
 from cogarch import Actor, Output, Question, on
 from cogarch.categories.rounds import Round
-from cogarch.categories.settings import CONFIGS, Share
+from cogarch.categories.settings import CONFIGS
 from cogarch.categories.tracks import Glimpses, Track, track_of
-from cogarch.config import Config
+from cogarch.config import Config, Share
 from cogarch.memory.requests import ChangeWanted, SelfTeach
 from cogarch.messages import Change, Glimpse
 from cogarch_blackboard import AnswerError

@@ -1,4 +1,7 @@
 from collections import defaultdict
+from typing import Annotated
+
+from msgspec import Meta
 
 from cogarch import Actor, Entry, Input, Output, Question, every, on
 from cogarch.assistant.desk import Desk
@@ -37,7 +40,7 @@ class Tracking(Actor, divide_by="camera"):
     buttons = Input(Buttons)
     outline = Question(OutlineWanted, Outlined | None)
 
-    def __init__(self, candidates: int = 6) -> None:
+    def __init__(self, candidates: Annotated[int, Meta(ge=0)] = 6) -> None:
         """candidates: how many salient things are followed although they have no name."""
         self.candidates = candidates
         self.frames: dict[str, Entry[Frame]] = {}

@@ -45,7 +45,7 @@ class Conversation:
             case intents.Forget(name):
                 return await self.lessons.forget(name)
             case intents.Undo():
-                return self.lessons.undone(await self.situation.change(requests.Undo()))
+                return await self.lessons.undo()
             case intents.Unlearn():
                 tracks = await self._services.unlearn()
                 return Answer("undone", f"I took back what I taught myself from {tracks} sightings.")

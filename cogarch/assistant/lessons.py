@@ -2,6 +2,7 @@
 
 from cogarch.assistant import wording
 from cogarch.assistant.exchange import Context, Exchange
+from cogarch.assistant.situation import Refusal
 from cogarch.assistant.vocabulary import groups_of
 from cogarch.memory import requests
 from cogarch.messages import Answer, Change, Naming, Objects, Selection, Tracked, View
@@ -105,8 +106,11 @@ class Lessons:
         self.exchange.remember("forget", change.object_id)
         return Answer("forgotten", f"I forgot the {name}. You can undo that for five minutes.", name)
 
-    def undone(self, change: Change) -> Answer:
-        context = self.exchange.context
+    async def undo(self) -> Answer:
+        context, self.exchange.context = self.exchange.context, Context()
+        if context.act == "forget" and context.object is None:
+            raise Refusal("failed", 'I forgot nothing. Say "undo" again to take back what came before.')
+        change = await self.situation.change(requests.Undo())
         if (
             change.kind == "teach"
             and context.act == "teach"
@@ -114,7 +118,6 @@ class Lessons:
             and change.object_id
         ):
             self._services.name(Naming(context.camera, context.track, change.object_id, right=False))
-        self.exchange.context = Context()
         text = _UNDONE.get(change.kind, "Undone.").format(
             name=change.name or "thing", previous=change.previous_name
         )

@@ -5,14 +5,12 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from cogarch.config import Amount, Count, Share
 from cogarch.errors import CogarchError
 
 CHECKPOINT = "categories"  # the name of the self-taught state in a memory
 
 Features = Literal["pretrained", "sift", "own"]
-Count = Annotated[int, Meta(ge=1)]
-Share = Annotated[float, Meta(ge=0, le=1)]
-Amount = Annotated[float, Meta(ge=0)]
 
 
 class Clvq(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -19,17 +19,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """A missing camera or microphone has a way round it, so only the rest sets the status."""
-    _check("camera", lambda: _camera(arguments.camera))
-    _check("microphone", _microphone)
+    _check("camera", lambda: _camera(arguments.camera), "note")
+    _check("microphone", _microphone, "note")
     needed = {"models": _models, "ports": _ports, "shared memory": _shared_memory, "memory": _memory}
     return 0 if all([_check(name, check) for name, check in needed.items()]) else 1  # noqa: C419
 
 
-def _check(name: str, check: Callable[[], str]) -> bool:
+def _check(name: str, check: Callable[[], str], failure: str = "FAULT") -> bool:
     try:
         print(f"ok    {name}: {check()}", flush=True)
     except CogarchError as error:
-        print(f"FAULT {name}: {error}", flush=True)
+        print(f"{failure:5} {name}: {error}", flush=True)
         return False
     return True
 
@@ -79,4 +79,4 @@ def _memory() -> str:
     if not default_folder().exists():
         return f"it will be kept in {default_folder()}"
     with Memory(default_folder()) as memory:
-        return f"{default_folder()} knows {len(memory.catalogue().objects)} objects"
+        return f"{default_folder()} opens; objects: {len(memory.catalogue().objects)}"

@@ -85,8 +85,8 @@ def _object_folders(source: Path, faults: Faults) -> dict[Path, list[Path]]:
         return {source: loose}
     if loose:
         raise CogarchError(
-            f"{source} holds both photos and folders of photos; put each in its object's folder"
+            f"{source} holds folders of photos, and beside them {loose[0].name}; put each photo in a folder"
         )
     for folder in (folder for folder, photos in folders.items() if not photos):
-        faults.report(f"the folder {folder} holds no photos")
+        faults.report(f"the folder {folder} holds no photos; folders inside it are not read")
     return folders

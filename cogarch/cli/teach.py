@@ -16,6 +16,7 @@ from cogarch.media.video import open_video
 from cogarch.memory import Memory, clean_name, name_key
 from cogarch.recognizer import Recognizer
 from cogarch.vision.gathering import Gatherer
+from cogarch.vision.geometry import Image
 from cogarch.vision.outline import Outliner
 from cogarch.vision.shown import chosen, followed
 from cogarch.vision.view import View
@@ -87,18 +88,19 @@ class _Tutor:
             return
         for shot in shots:
             try:
-                box = self._outliner.at_point(image, shot.point).box if shot.point else shot.box
-                view = View.of(image, box)
+                self._teach(shot, image)
             except CogarchError as error:
                 self._faults.report(f"{shot.where}: {error}")
-                continue
-            if self._is_new(shot.name, view):
-                taught = self._recognizer.teach(shot.name, image, shot.box, shot.point)
-                self.added[shot.name] += 1
-                if taught.remarks:
-                    remark(f"{shot.where}: {shot.name!r} is {' and '.join(taught.remarks)}")
-                if taught.looks_like and self.added[shot.name] == 1:
-                    remark(f"{shot.where}: {shot.name!r} looks like {taught.looks_like!r}")
+
+    def _teach(self, shot: Shot, image: Image) -> None:
+        box = self._outliner.at_point(image, shot.point).box if shot.point else shot.box
+        if self._is_new(shot.name, View.of(image, box)):
+            taught = self._recognizer.teach(shot.name, image, shot.box, shot.point)
+            self.added[shot.name] += 1
+            if taught.remarks:
+                remark(f"{shot.where}: {shot.name!r} is {' and '.join(taught.remarks)}")
+            if taught.looks_like and self.added[shot.name] == 1:
+                remark(f"{shot.where}: {shot.name!r} looks like {taught.looks_like!r}")
 
     def show_video(self, file: Path, shots: list[Shot]) -> None:
         for shot in shots:

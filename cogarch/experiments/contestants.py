@@ -1,5 +1,6 @@
 """Makes the learners and the features that a schedule names."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from hashlib import blake2b
@@ -56,13 +57,20 @@ class OurLearner:
 def make_learner(contestant: Contestant, collection: Collection) -> Any:
     if not contestant.use:
         return OurLearner(collection.categories, contestant.settings(collection.ready_features))
-    try:
-        learner = _load(contestant.use)(**contestant.parameters)
-    except TypeError as error:
-        raise CogarchError(f"cannot make {contestant.use} with {contestant.parameters}: {error}") from error
+    check_parameters(contestant)
+    learner = _load(contestant.use)(**contestant.parameters)
     if missing := [method for method in ("partial_fit", "predict") if not hasattr(learner, method)]:
         raise CogarchError(f"{contestant.use} has no method {missing[0]}; try `check_learner` on it")
     return learner
+
+
+def check_parameters(contestant: Contestant) -> None:
+    """Of a user's learner, without making one."""
+    assert contestant.use
+    try:
+        inspect.signature(_load(contestant.use)).bind(**contestant.parameters)
+    except TypeError as error:
+        raise CogarchError(f"cannot make {contestant.use} with {contestant.parameters}: {error}") from None
 
 
 def describe(features: str, name: str, pictures: Sequence[bytes | View]) -> Floats:

@@ -9,14 +9,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from cogarch.categories.settings import CONFIGS, Count, Settings
-from cogarch.config import Config
+from cogarch.categories.settings import CONFIGS, Settings
+from cogarch.config import Config, Count, Seconds
 from cogarch.errors import CogarchError
 from cogarch.scenario.typed import path_unless
 
 MOST_VARIANTS = 10_000
 
-Seconds = Annotated[float, Meta(gt=0)]
 Reference = Annotated[str, path_unless(r"(?!.*\.py:).*")]  # file.py:name, module:name, or a registered name
 Arcs = list[tuple[float, float]]
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -11,6 +12,8 @@ from av.container import InputContainer
 from cogarch.errors import CogarchError
 
 TIMEOUT = 10.0  # seconds that a server may stay silent
+# Before version 19, which needs Python 3.12, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _STREAM_OPTIONS = {
     "rtsp_transport": "tcp",  # UDP loses parts of frames, and opens ports
     "analyzeduration": "500000",  # microseconds; whatever is read to find the format arrives late
@@ -37,11 +40,9 @@ def shown(source: str | Path | int) -> str:
 def open_container(source: str | Path, timeout: float = TIMEOUT) -> Iterator[InputContainer]:
     try:
         if is_url(source):
-            container = av.open(
-                str(source), options=_STREAM_OPTIONS, timeout=timeout, metadata_errors="ignore"
-            )
+            container = av.open(str(source), options=_STREAM_OPTIONS, timeout=timeout, **_ANY_TAGS)
         else:  # absolute, so that FFmpeg does not take "a:b.mp4" for a protocol
-            container = av.open(str(Path(source).expanduser().absolute()), metadata_errors="ignore")
+            container = av.open(str(Path(source).expanduser().absolute()), **_ANY_TAGS)
     except av.FFmpegError as error:
         # PyAV's own message holds the whole URL, so it must stay out of tracebacks too.
         raise CogarchError(f"cannot open {shown(source)}: {_cause(source, error)}") from None

@@ -46,10 +46,10 @@ class Database:
                 "use a Python that brings its own, as those of uv and conda do"
             )
         self._path = ":memory:" if folder is None else _private_file(folder)
-        self._lock = threading.RLock()
+        self._lock, self._closed = threading.RLock(), False
         with self._explained():
             self._connection = sqlite3.connect(
-                self._path, WRITER_PATIENCE_MS / 1000, isolation_level=None, check_same_thread=False
+                self._path, timeout=WRITER_PATIENCE_MS / 1000, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare()
@@ -70,7 +70,7 @@ class Database:
     def transaction(self, write: bool = True) -> Iterator[None]:
         """All or nothing, and on the disk at the end. An inner one is part of the outer."""
         with self._lock:
-            if self._connection.in_transaction:
+            if not self._closed and self._connection.in_transaction:
                 yield
                 return
             self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -106,6 +106,7 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
+            self._closed = True
             self._connection.close()
 
     def _prepare(self) -> None:
@@ -151,6 +152,8 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        if self._closed:
+            raise CogarchError("this memory has been closed; open it again")
         try:
             yield
         except sqlite3.DatabaseError as error:

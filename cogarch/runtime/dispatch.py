@@ -47,6 +47,7 @@ class Dispatcher:
         self._seed = f"{replica}" if part.plan.replicas > 1 and part.kind.traits.divide_by else ""
         self._again: set[str] = set()
         self._initial: set[str] = set()
+        self._unheard: set[Desk] = set()
         self._settling: int | None = None
         self._quiet = False
         self._stateful = overrides(part.kind, "snapshot")
@@ -55,7 +56,7 @@ class Dispatcher:
         self.actor = self._vital("be built", part.build)
         self.actor.context = self.context
         for name, port in interface(part.kind).ports.items():
-            setattr(self.actor, name, port.bound(self.context, part.plan.keys[name]))
+            vars(self.actor)[name] = port.bound(self.context, part.plan.keys[name])
 
     def setup(self) -> None:
         if overrides(self._part.kind, "setup"):
@@ -191,13 +192,8 @@ class Dispatcher:
         desk.busy = False
         self.handled += 1
         try:
-            for entry in job.entries:
-                if (
-                    entry.asked
-                    and not error
-                    and (result is not None or desk.handler.answer not in (None, Any))
-                ):
-                    self.context.put(REPLIES + entry.key, result, None, entry)
+            if not error and (result is not None or desk.handler.answer not in (None, Any)):
+                self._answer(desk, job, result)
         except TypeError as unsendable:
             error = unsendable
         finally:
@@ -205,6 +201,15 @@ class Dispatcher:
                 self.agenda.release(entry)
         if error:
             self._report(desk, next((e for e in job.entries if e.asked), job.entries[0]), error)
+
+    def _answer(self, desk: Desk, job: Job, result: Any) -> None:
+        asked = [entry for entry in job.entries if entry.asked]
+        for entry in asked:
+            self.context.put(REPLIES + entry.key, result, None, entry)
+        if not asked and result is not None and desk not in self._unheard:
+            self._unheard.add(desk)
+            doing = self.doing(desk, job.entries[0])
+            log.warning(f"{doing} returned a value, but was not asked; to pass one on, `put` it in an Output")
 
     def _run(self, call: Callable[[], Any], what: Desk | str, cause: Cause | None, end: Ending) -> None:
         """Run a handler up to its end, or to what it awaits."""

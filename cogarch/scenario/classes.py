@@ -47,11 +47,10 @@ def module_at(source: str) -> ModuleType:
 
 def load(reference: str) -> type[Actor]:
     source, _, name = reference.rpartition(":")
-    actors = {
-        k: v
-        for k, v in vars(module_at(source)).items()
-        if isinstance(v, type) and issubclass(v, Actor) and v is not Actor
-    }
+    classes = {label: kind for label, kind in vars(module_at(source)).items() if isinstance(kind, type)}
+    actors = {label: kind for label, kind in classes.items() if issubclass(kind, Actor) and kind is not Actor}
+    if name in classes.keys() - actors.keys():
+        raise CogarchError(f"{name} in {source} is no actor; write `class {name}(Actor):`")
     if name not in actors:
         raise CogarchError(f"{source} has no actor {name!r}{suggestion(name, actors)}")
     return actors[name]

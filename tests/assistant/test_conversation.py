@@ -74,6 +74,8 @@ def test_teach_correct_rename_forget_and_undo(assistant, tmp_path):
         assert user.hears("forget the calculator") == ("forgotten", "calculator")
         assert (user.labels(), user.say("what do you know?")["names"]) == ([], [])
         assert user.hears("undo") == ("undone", "calculator")
+        assert user.hears("forget the banana") == ("unknown", "banana")
+        assert user.hears("undo") == ("failed", None)
         assert user.hears("where is the calculator?") == ("visible", "calculator")
         assert user.hears("this is not the calculator") == ("corrected", "calculator")
         assert user.labels() == []

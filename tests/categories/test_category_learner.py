@@ -77,9 +77,12 @@ def test_order_batching_and_forgetting_leave_no_trace(turns):
 
 
 def test_categories_do_not_depend_on_which_others_share_the_process(turns):
-    learners = [
-        taught(turns, owns=owns) for owns in (bool, lambda name: name < "d", lambda name: name >= "d")
-    ]
+    shares = (
+        bool,
+        lambda part: part == "shape",
+        lambda part: part != "shape",
+    )  # an exclusive group is one part
+    learners = [taught(turns, owns=owns) for owns in shares]
     for learner in learners:
         for number in TAUGHT:
             learner.bootstrap(turns[number][4:])

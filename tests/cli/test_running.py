@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cogarch.runtime.recording import recorded
@@ -128,3 +129,14 @@ def test_a_fault_is_one_message(words, message, monkeypatch):
     result = cogarch(*words)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert message in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are actors forked")
+def test_a_run_ends_when_the_parent_of_its_actors_dies(scenario, tmp_path):
+    with launched(scenario, folder=tmp_path) as run:
+        family = run.family()
+        pid = next(iter(run.board.get("actors").value.values()))[0]["pid"]
+        psutil.Process(pid).parent().kill()
+        run.expect("starts the actors has died")
+        assert run.process.wait(30) == 1
+        assert not survivors(family, 10)

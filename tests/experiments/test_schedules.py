@@ -162,6 +162,10 @@ def test_a_folder_with_a_table_and_a_users_features(features, tmp_path):
         ({"learners": {"a": {"sweep": {"kept_view": [1]}}}}, "kept_view"),
         ({"learners": {"a": {"with": {"clvq.node_gain": -1}}}}, "node_gain"),
         ({"learners": {"a": {"use": "nowhere:Learner"}}}, "cannot load nowhere: ModuleNotFound"),
+        (
+            {"learners": {"a": {"use": "cogarch.learning:CLVQ", "sweep": {"gain": [1]}}}},
+            "cannot make .*'gain'",
+        ),
         ({"groups": {"warm": ["rde"]}}, "'rde'"),
         ({"data": "/no/such/features.npz"}, "cannot read X, T"),
     ],

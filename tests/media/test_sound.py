@@ -3,6 +3,7 @@ from importlib.machinery import ModuleSpec
 from itertools import islice
 from unittest.mock import Mock
 
+import av
 import numpy as np
 import pytest
 
@@ -94,3 +95,15 @@ def test_without_pyaudio_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyaudio", None)
     with pytest.raises(CogarchError, match="pip install PyAudio"):
         next(record())
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = tmp_path / "old.wav"
+    with av.open(path, "w") as container:
+        container.metadata["title"] = "MXller"
+        track = container.add_stream("pcm_s16le", rate=16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.ones((1, 1024), np.int16), format="s16", layout="mono")
+        frame.sample_rate = 16_000
+        container.mux(track.encode(frame))
+    path.write_bytes(path.read_bytes().replace(b"MXller", "Müller".encode("latin-1")))
+    assert sum(len(chunk.samples) for chunk in read_sound(path)) == 1024

@@ -125,3 +125,18 @@ def test_another_extractor_rebuilds_from_the_stored_views(paper, coil, tmp_path)
 def test_a_broken_extractor_is_explained(coil, extractor, message):
     with pytest.raises(CogarchError, match=message):
         Recognizer(extractor=extractor).teach("box", coil(1))
+
+
+@pytest.mark.parametrize(
+    ("box", "message"), [((0.3, 0.2, 0.6, 0.7), "not fractions"), ((80, 60, 480, 360), "outside the 128x128")]
+)
+def test_a_box_in_other_units_is_refused(paper, coil, box, message):
+    with pytest.raises(CogarchError, match=message):
+        paper.teach("cat", coil(14), box=box)
+    assert "cat" not in paper.names
+
+
+def test_a_closed_recognizer_says_so(paper, coil):
+    paper.close()
+    with pytest.raises(CogarchError, match="closed"):
+        paper.identify(coil(1))

@@ -199,3 +199,17 @@ def test_classes_and_structs_from_a_notebook_run_on_a_ray_that_is_already_there(
     """
     result = subprocess.run([sys.executable, "-c", textwrap.dedent(cell)], capture_output=True, text=True)
     assert result.stdout == "6.0 m True\n", result.stderr
+
+
+class Dice(Actor):
+    thrown = Output(float)
+
+    def start(self):
+        import numpy as np
+
+        self.thrown.put(np.random.random())
+
+
+def test_actors_do_not_share_their_random_numbers():
+    thrown = cogarch.run({"actors": {name: {"use": Dice} for name in "abc"}})["thrown"]
+    assert len({entry.value for entry in thrown}) == 3
