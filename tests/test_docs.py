@@ -33,6 +33,8 @@ def test_python_runs(code, tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", blocks("yaml check"))
 def test_scenarios_check(text, tmp_path):
     (tmp_path / "example.yaml").write_text(text)
+    [learner] = blocks("python run", [ROOT / "docs" / "schedules.md"])
+    (tmp_path / "mine.py").write_text(*learner.values)
     assert Recipe(tmp_path / "example.yaml").graph().parts
 
 

@@ -81,7 +81,7 @@ def test_categories_do_not_depend_on_which_others_share_the_process(turns):
         bool,
         lambda part: part == "shape",
         lambda part: part != "shape",
-    )  # an exclusive group is one part
+    )  # a group is one part
     learners = [taught(turns, owns=owns) for owns in shares]
     for learner in learners:
         for number in TAUGHT:

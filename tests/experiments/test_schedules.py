@@ -164,7 +164,7 @@ def test_a_folder_with_a_table_and_a_users_features(features, tmp_path):
         ({"learners": {"a": {"use": "nowhere:Learner"}}}, "cannot load nowhere: ModuleNotFound"),
         (
             {"learners": {"a": {"use": "cogarch.learning:CLVQ", "sweep": {"gain": [1]}}}},
-            "cannot make .*'gain'",
+            "argument 'gain'",
         ),
         ({"groups": {"warm": ["rde"]}}, "'rde'"),
         ({"data": "/no/such/features.npz"}, "cannot read X, T"),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cogarch
-from cogarch import CogarchError
+from cogarch import Actor, CogarchError, Output
 from cogarch.runtime import live
 from cogarch_blackboard import AnswerError
 from tests.launching import first
@@ -205,8 +205,6 @@ class Dice(Actor):
     thrown = Output(float)
 
     def start(self):
-        import numpy as np
-
         self.thrown.put(np.random.random())
 
 
