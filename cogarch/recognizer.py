@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from cogarch.errors import CogarchError
@@ -92,7 +94,8 @@ class Recognizer:
         """Add a view, by fast training. With neither box nor point, the object fills the picture."""
         name, picture = clean_name(name), read_image(image)
         view, box = self._view(picture, box, point)
-        description = self._describer.describe(view)
+        with self._few_threads():
+            description = self._describer.describe(view)
         self._catch_up()
         lookalike = self._model.lookalike(description)
         with self._memory.together():
@@ -121,7 +124,8 @@ class Recognizer:
         picture = read_image(image)
         box = None if box is None else _checked_box(box, picture)
         self._catch_up()
-        guess = finder.identify(self._describer, self._model, picture, box)
+        with self._few_threads():
+            guess = finder.identify(self._describer, self._model, picture, box)
         best = None if guess.id is None else self._names[guess.id]
         return Match(best if guess.sure else None, best, guess.score)
 
@@ -137,7 +141,8 @@ class Recognizer:
         picture = read_image(image)
         box = None if box is None else _checked_box(box, picture)
         self._catch_up()
-        found = finder.find(self._describer, self._model, picture, box, threshold)
+        with self._few_threads():
+            found = finder.find(self._describer, self._model, picture, box, threshold)
         return [Detection(self._names[each.id], each.score, each.box) for each in found]
 
     def forget(self, name: str) -> None:
@@ -162,6 +167,15 @@ class Recognizer:
         from cogarch.vision.outline import Outliner
 
         return Outliner(self._threads)
+
+    @cached_property
+    def _pools(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def _few_threads(self) -> AbstractContextManager[object]:
+        """Between small products, BLAS's other threads spin, which doubles the processor time for no gain."""
+        limit: AbstractContextManager[object] = self._pools.limit(limits=self._threads, user_api="blas")
+        return limit
 
     def _view(self, picture: Image, box: Box | None, point: Point | None) -> tuple[View, Box]:
         if box is not None and point is not None:
