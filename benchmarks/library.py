@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import cogarch
 from benchmarks import recognition_tasks as tasks
@@ -25,15 +26,21 @@ from tests.launching import cogarch as command
 from tests.launching import first
 
 
-def seconds(
-    work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter
-) -> float:
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     def once() -> float:
-        began = clock()
+        began = time.perf_counter()
         work()
-        return clock() - began
+        return time.perf_counter() - began
 
     return statistics.median(once() for _ in range(repeats))
+
+
+def _processor_time(work: Callable[[], object]) -> float:
+    """With that of the threads which it leaves spinning, and which would be charged to the next."""
+    began = time.process_time()
+    work()
+    time.sleep(0.3)
+    return time.process_time() - began
 
 
 def finding(data: Path, folder: Path) -> Iterator[Row]:
@@ -43,10 +50,8 @@ def finding(data: Path, folder: Path) -> Iterator[Row]:
         ours.teach(shot.name, shot.image, box=shot.box)
     ours.consolidate()
     frames = [read_image(path) for path in list_photos(data / "clutter" / "test")[:9]]
-    costs = [
-        [seconds(partial(each.find, frame), 1, time.process_time) for each in (ours, peer)]
-        for frame in frames
-    ]
+    with threadpool_limits(1, "blas"):  # the peer's best setting
+        costs = [[_processor_time(partial(each.find, frame)) for each in (ours, peer)] for frame in frames]
     mine, theirs = np.transpose(costs)
     figure = f"{1000 * np.median(mine):.0f} ms, {ratio(mine, theirs)}"
     yield Row("`find`, CPU a frame", figure, f"sliding windows {1000 * np.median(theirs):.0f} ms", "0.25")
