@@ -83,6 +83,7 @@ def recognition(data: Path, folder: Path) -> Row:
 def sweep(folder: Path) -> Row:
     """Drawn objects, from their features to the report."""
     seconds: dict[int, list[float]] = {1: [], 2: []}
+    # Both of the scenario's learners are the default here, so that all runs are of one length.
     learners = {"paper": {"config": "default"}, "default": {"sweep": {"kept_views": [3, 4, 5]}}}
     for turn, runners in enumerate((1, 2) * 2):
         arguments = {"out": folder / f"report{turn}", "repeats": 2, "runners": runners}

@@ -49,7 +49,6 @@ class Landmarks(NamedTuple):
     """21 joints: the wrist, then four from knuckle to tip for the thumb and for each finger."""
 
     joints: NDArray[np.float64]  # x, y in the picture
-    world: NDArray[np.float64]  # x, y, z in metres from the middle of the hand
     presence: float  # how likely it is that the window holds a hand
 
     def window(self) -> Window:
@@ -114,9 +113,9 @@ class HandNetworks:
 
     def landmarks(self, image: Image, window: Window) -> Landmarks:
         to_picture = window.to_picture(self._landmarks.pixels)
-        joints, presence, _, world = self._landmarks(image, to_picture)
+        joints, presence, *_ = self._landmarks(image, to_picture)
         in_picture = joints.reshape(21, 3)[:, :2] @ to_picture[:, :2].T + to_picture[:, 2]
-        return Landmarks(in_picture, world.reshape(21, 3).astype(float), float(presence[0]))
+        return Landmarks(in_picture, float(presence[0]))
 
 
 def _anchors(stride: int, each: int) -> NDArray[np.float64]:

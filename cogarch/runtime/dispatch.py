@@ -43,7 +43,7 @@ class Dispatcher:
             None  # what, on which entry, since when
         )
         self.on_error: Callable[[Exception], None] = lambda error: None
-        self._part, self._link, self._replica = part, link, replica
+        self._part, self._link = part, link
         self._seed = f"{replica}" if part.plan.replicas > 1 and part.kind.traits.divide_by else ""
         self._again: set[str] = set()
         self._initial: set[str] = set()

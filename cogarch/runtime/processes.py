@@ -34,8 +34,7 @@ class Process:
 @dataclass(frozen=True)
 class Ending:
     process: Process
-    died: bool
-    failure: str | None = None  # why it could not go on
+    failure: str | None = None  # why it could not go on, if it lived to say
 
 
 class Processes:
@@ -66,19 +65,17 @@ class Processes:
             try:
                 result = ray.get(process.call)
                 if process.pid:
-                    endings[member] = Ending(process, False, result)
+                    endings[member] = Ending(process, result)
                 else:
                     self._admit(member, process, *result)
             except RayError:
-                endings[member] = Ending(process, True)
+                endings[member] = Ending(process)
             except CogarchError as error:
-                endings[member] = Ending(process, False, str(error))
+                endings[member] = Ending(process, str(error))
         for member, process in running.items():
             if process.part and not process.pid and time.time() > process.born + NO_ROOM_AFTER:
                 wish = process.part.plan.resources
-                endings[member] = Ending(
-                    process, False, f"the cluster has no room for {member}, which needs {wish}"
-                )
+                endings[member] = Ending(process, f"the cluster has no room for {member}, which needs {wish}")
         for member in endings:
             self.kill(member)
         return {member: ending for member, ending in endings.items() if ending.process.part}

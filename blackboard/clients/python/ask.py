@@ -23,7 +23,7 @@ def call(op, **fields):
     for _ in range(12):  # the id makes it safe to send again
         socket.send(msgpack.packb(request))
         while socket.poll(3000):
-            reply = msgpack.unpackb(socket.recv(), strict_map_key=False)
+            reply = msgpack.unpackb(socket.recv())
             if reply["request"] == request["request"]:
                 return sys.exit(reply["message"]) if "error" in reply else reply
     sys.exit("the run does not answer")
