@@ -8,7 +8,7 @@ import numpy as np
 from cogarch.recognition.config import config_named
 from cogarch.recognition.identifier import Identifier
 from cogarch.recognition.locator import Locator
-from cogarch.recognition.samples import Description, nested, part_of, unpacked
+from cogarch.recognition.samples import Description, fingerprints, gathered, nested, part_of, unpacked
 from cogarch.recognition.search import Search
 from cogarch.recognition.verifier import Verifier
 
@@ -29,13 +29,17 @@ class ObjectModel:
 
     @classmethod
     def trained(cls, config: str, objects: Mapping[int, Sequence[Description]]) -> Self:
-        """Complete training. The order of the views does not matter."""
+        """Complete training. The order of the objects and of their views does not matter."""
         model = cls(config)
         model._train(objects)
         return model
 
     def _train(self, objects: Mapping[int, Sequence[Description]]) -> None:
-        self.ids = sorted(object_id for object_id, views in objects.items() if views)
+        # Ids follow the order of teaching, so the objects are put in an order that their looks decide.
+        self.ids = sorted(
+            (object_id for object_id, views in objects.items() if views),
+            key=lambda object_id: (fingerprints(gathered(objects[object_id], "crops")).min(), object_id),
+        )
         if not self.ids:
             return
         taught = [objects[object_id] for object_id in self.ids]

@@ -84,8 +84,9 @@ def test_garbage_gives_up_an_object_that_is_named_later(taught, tables):
 def test_complete_training_ignores_the_order_of_teaching(taught):
     a, b, c = taught.values()
     forwards = ObjectModel.trained("default", {1: [a, b], 2: [c]}).state()
-    backwards = ObjectModel.trained("default", {2: [c], 1: [b, a]}).state()
-    for key in forwards.keys() - {"boxes"}:
+    backwards = ObjectModel.trained("default", {1: [c], 2: [b, a]}).state()
+    assert list(forwards["ids"]) == list(3 - backwards["ids"])
+    for key in forwards.keys() - {"boxes", "ids"}:
         assert np.array_equal(forwards[key], backwards[key]), key
 
 
