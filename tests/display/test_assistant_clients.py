@@ -1,5 +1,6 @@
 """One real run of the assistant, used from Chromium and by the example clients."""
 
+import ast
 import json
 import shutil
 import subprocess
@@ -169,14 +170,15 @@ def test_the_example_clients_teach_and_ask_from_another_address(visit, run, fold
     assert learned.startswith("Learned the tape.")
     assert iou(json.loads(thing)["box"], box_of("tape")) > 0.7
     assert where.startswith("The tape is to your right")
-    assert "tape" in python_client(remote, "what do you know?")[0]
+    assert "tape" in python_client(remote, "what do you know?", "tape")[0]
 
 
-def python_client(connection, sentence):
+def python_client(connection, sentence, name):
+    """The answer, and the first line after it that shows `name`. The very first may predate the answer."""
     command = sys.executable, CLIENTS / "python" / "ask.py", connection, sentence
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
         try:
-            return client.stdout.readline(), client.stdout.readline()
+            return client.stdout.readline(), next(line for line in client.stdout if name in line)
         finally:
             client.kill()
 
@@ -186,6 +188,6 @@ def test_the_python_client_teaches_and_follows_the_objects(run):
     run.board.put("client/frame", {"jpeg": cv2.imencode(".jpg", DESK)[1].tobytes()})
     frames.next(60)
     run.board.put("select", {"box": box_of("scissors")})
-    answer, seen = python_client(run.connection, "these are the scissors")
+    answer, seen = python_client(run.connection, "these are the scissors", "scissors")
     assert answer.startswith("Learned the scissors.")
-    assert "'scissors': [" in seen
+    assert iou(ast.literal_eval(seen.split(" ", 1)[1])["scissors"], box_of("scissors")) > 0.7
