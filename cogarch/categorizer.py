@@ -15,20 +15,20 @@ from cogarch.categories.settings import CHECKPOINT, Settings, settings_of
 from cogarch.categories.supervisor import same_pictures
 from cogarch.errors import CogarchError
 from cogarch.learning.clvq_network import Floats
-from cogarch.media.images import list_photos, read_image
+from cogarch.media.images import Picture, list_photos, read_image
 from cogarch.memory import Memory
-from cogarch.vision.geometry import Box, Image
+from cogarch.vision.geometry import Box
 from cogarch.vision.view import View
 
-Picture = Image | str | Path | View
-Pictures = Picture | Iterable[Picture]
+Shown = Picture | View
+Pictures = Shown | Iterable[Shown]
 
 
 class Categorizer:
     """Learns categories from one object after another, and goes on learning without labels.
 
-    A picture is a BGR array or a path, and shows one object; a `View` adds its box and outline. Where
-    several are asked for, one will do, and so will a folder.
+    A picture is a path, a Pillow image or a BGR array, and shows one object; a `View` adds its box and
+    outline. Where several are asked for, one will do, and so will a folder.
     """
 
     def __init__(self, folder: str | Path | None = None, config: str | Settings = "default") -> None:
@@ -91,10 +91,10 @@ class Categorizer:
         self._save()
         return undone
 
-    def predict(self, image: Picture, box: Box | None = None) -> set[str]:
+    def predict(self, image: Shown, box: Box | None = None) -> set[str]:
         return set(self._learner.categorise([self._describe(image, box)]))
 
-    def explain(self, image: Picture, category: str, box: Box | None = None) -> Explanation:
+    def explain(self, image: Shown, category: str, box: Box | None = None) -> Explanation:
         """The selected features and the winning node. Print it."""
         return self._learner.explain(self._describe(image, box), category)
 
@@ -143,16 +143,16 @@ class Categorizer:
     def _save(self) -> None:
         self._memory.checkpoints.put(CHECKPOINT, self._pupil.checkpoint())
 
-    def _describe(self, picture: Picture, box: Box | None = None) -> Floats:
+    def _describe(self, picture: Shown, box: Box | None = None) -> Floats:
         if isinstance(picture, View):
             return self._pupil.describer(picture.image(), box or picture.box, picture.mask())
         return self._pupil.describer(read_image(picture), box)
 
 
-def _listed(views: Pictures) -> list[Picture]:
+def _listed(views: Pictures) -> list[Shown]:
     if isinstance(views, str | Path):
         return [*list_photos(views)] if Path(views).is_dir() else [views]
-    if isinstance(views, View) or (isinstance(views, np.ndarray) and views.ndim in (2, 3)):
+    if not isinstance(views, Iterable) or (isinstance(views, np.ndarray) and views.ndim in (2, 3)):
         return [views]
     return list(views)
 

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from cogarch.errors import CogarchError
-from cogarch.media.images import read_image
+from cogarch.media.images import Picture, read_image
 from cogarch.memory import Memory, clean_name
 from cogarch.recognition import finder
 from cogarch.recognition.config import config_named
@@ -27,8 +25,6 @@ from cogarch.vision.view import View
 
 if TYPE_CHECKING:
     from cogarch.vision.outline import Outliner
-
-Picture = str | Path | NDArray[Any]
 
 _SMALLEST_BOX = 4
 _LEAST_INSIDE = 0.25  # of a box

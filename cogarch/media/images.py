@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -22,15 +23,20 @@ SUFFIXES = frozenset(
     | {".ppm", ".pgm"}
 )
 
+Picture = str | Path | NDArray[Any] | PIL.Image.Image
+
 pi_heif.register_heif_opener()
 
 
-def read_image(source: str | Path | NDArray[Any]) -> Image:
-    """A photo file, whatever its extension says, or an array in OpenCV's channel order."""
+def read_image(source: Picture) -> Image:
+    """A photo file, whatever its extension says, a Pillow image, or an array in OpenCV's channel order."""
     if isinstance(source, np.ndarray):
         return _from_array(source)
+    if isinstance(source, PIL.Image.Image):
+        return _upright(source.copy, "the Pillow image")
     if not isinstance(source, str | Path):
-        raise CogarchError(f"an image is a path or a NumPy array in BGR order, not {type(source).__name__}")
+        kind = type(source).__name__
+        raise CogarchError(f"an image is a path, a Pillow image or a NumPy array in BGR order, not {kind}")
     try:
         with Path(source).expanduser().open("rb") as file:
             return _decode(file, str(source))
@@ -59,8 +65,12 @@ def natural_order(path: Path) -> tuple[list[int | str], str]:
 
 
 def _decode(file: IO[bytes], where: str) -> Image:
+    return _upright(lambda: PIL.Image.open(file, formats=FORMATS), where)
+
+
+def _upright(opened: Callable[[], PIL.Image.Image], where: str) -> Image:
     try:
-        photo = PIL.Image.open(file, formats=FORMATS)
+        photo = opened()
         _check_size(*photo.size, where)
         PIL.ImageOps.exif_transpose(photo, in_place=True)
         return _from_array(_pixels(photo))

@@ -40,7 +40,10 @@ def test_the_content_decides_the_format_whatever_the_path(tmp_path, kind):
 def test_exif_rotation_is_applied(orientation, stored):
     exif = PIL.Image.Exif()
     exif[0x0112] = orientation
-    assert_alike(decode_image(encoded(PIL.Image.fromarray(np.rot90(RGB, stored)), "JPEG", exif=exif)))
+    jpeg = encoded(PIL.Image.fromarray(np.rot90(RGB, stored)), "JPEG", exif=exif)
+    assert_alike(decode_image(jpeg))
+    assert_alike(read_image(opened := PIL.Image.open(io.BytesIO(jpeg))))
+    assert opened.getexif()[0x0112] == orientation
 
 
 def test_a_turned_heic_from_a_phone_is_upright():
@@ -99,7 +102,7 @@ def test_arrays_are_converted():
     assert read_image(np.array([[7]], np.uint8)).tolist() == [[[7, 7, 7]]]
 
 
-@pytest.mark.parametrize("odd", [BGR / 255, BGR.transpose(2, 0, 1), BGR[:0], BGR[None], BGR > 0, None, PHOTO])
+@pytest.mark.parametrize("odd", [BGR / 255, BGR.transpose(2, 0, 1), BGR[:0], BGR[None], BGR > 0, None])
 def test_odd_arrays_are_refused(odd):
     with pytest.raises(CogarchError, match="an image"):
         read_image(odd)
