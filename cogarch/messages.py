@@ -163,8 +163,8 @@ class Objects(OfFrame):
     revision: int = -1  # of the model that it used
 
 
-class Select(Struct):
-    """A click, ray or gaze: a `point` or a `box`. With neither, nothing is selected."""
+class Select(Struct, forbid_unknown_fields=True):
+    """A click, ray or gaze: a `point` or a `box`. With neither, nothing is selected; a typo is an error."""
 
     point: Point | None = None
     box: Box | None = None

@@ -55,6 +55,16 @@ def assistant(tmp_path):
     return start
 
 
+def test_a_misspelt_select_is_reported_and_leaves_the_selection(assistant, caplog):
+    with assistant() as run:
+        user, run.raise_errors = User(run), False
+        user.board.put("select", {"box": position("mug", 0)})
+        run.advance(1)
+        user.board.put("select", {"pont": (5, 5)})
+        assert user.hears("this is the mug") == ("learned", "mug")
+    assert "unknown field `pont`" in caplog.text
+
+
 def test_teach_correct_rename_forget_and_undo(assistant, tmp_path):
     with assistant() as run:
         user = User(run)
