@@ -4,5 +4,6 @@ from numpy.typing import ArrayLike, NDArray
 
 def unit(vectors: ArrayLike) -> NDArray[np.float32]:
     """Scaled to length 1 along the last axis. Zero stays zero."""
-    floats = np.asarray(vectors, np.float32)
-    return np.asarray(floats / np.maximum(np.linalg.norm(floats, axis=-1, keepdims=True), 1e-12))
+    floats = np.array(vectors, np.float32)
+    floats /= np.maximum(np.sqrt(np.einsum("...i,...i->...", floats, floats)), 1e-12)[..., None]
+    return floats

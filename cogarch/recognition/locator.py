@@ -20,7 +20,7 @@ _FEWEST, _MOST = 32, 256  # for one object
 _GARBAGE_ROWS = 1200
 _SAMENESS = 0.9
 _FEW_OBJECTS = 8  # so few leave V and P too narrow for the next one, and are quickly trained anew
-_SIZES = Sizes(cells=1, components=80, nodes=8, ridge=0.2)
+_SIZES = Sizes(cells=1, components=80, nodes=12, ridge=0.2)
 _SHORTLIST = 12
 _GATE_ROWS = 128
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cogarch.learning.quantisation import Indices
+from cogarch.learning.vectors import unit
 from cogarch.learning.vpl_network import GARBAGE, VplNetwork
 from cogarch.models.imagenet import Floats
 
@@ -23,9 +24,7 @@ def packed(vectors: Floats) -> Rows:
 
 
 def unpacked(rows: Rows) -> Floats:
-    vectors = rows.astype(np.float32)
-    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1)[:, None]
-    return vectors
+    return unit(rows)
 
 
 def fingerprints(rows: Rows) -> NDArray[np.uint64]:
@@ -48,10 +47,11 @@ def representatives(rows: Rows, count: int) -> Rows:
     rows = rows[lottery(rows, _MOST_COMPARED)]
     vectors = unpacked(rows)
     gains = vectors @ vectors.T + 1
-    chosen = []
+    chosen, ones = [], np.ones(len(rows), np.float32)
     for _ in range(min(count, len(rows))):
-        chosen.append(int(gains.sum(axis=1).argmax()))
-        gains = np.maximum(gains - gains[chosen[-1]], 0)
+        chosen.append(int((gains @ ones).argmax()))  # a product sums several times as fast as `sum`
+        gains -= gains[chosen[-1]].copy()
+        gains.clip(0, None, out=gains)
     return rows[chosen]
 
 
