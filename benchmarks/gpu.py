@@ -4,18 +4,21 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import onnxruntime
 
 from benchmarks import recognition_tasks as tasks
 from benchmarks import speech
+from benchmarks.recognition import summary
 from benchmarks.table import Row, main
 from cogarch import Recognizer
 from cogarch.media.images import read_image
+from cogarch.models import inference
 from cogarch.speech.commands import parse
 from cogarch.speech.transcription import Transcriber
 from cogarch.vision.geometry import centre, iou
@@ -41,9 +44,10 @@ def ask(data: Path) -> Answers:
             timed("find", finder.find, image)
         for shot in tests:
             timed("identify", namer.identify, read_image(shot.image))
+    outliner = Outliner()
     for path, shown in tasks.boxes(data / "tables").items():
         for box in shown.values():
-            timed("outline", Outliner().at_point, read_image(path), centre(box))
+            timed("outline", outliner.at_point, read_image(path), centre(box))
     transcriber = Transcriber()
     for path in sorted((data / "speech" / "commands" / "clean").iterdir()):
         timed("speech", speech.texts, transcriber, speech.samples(path))
@@ -61,13 +65,17 @@ AGREEMENT: dict[str, Callable[[Any, Any], list[bool]]] = {
 }
 
 
+def ask_on_cpu(data: Path) -> Answers:
+    with patch.object(inference, "has_cuda", return_value=False):
+        return ask(data)
+
+
 def measure(data: Path) -> Iterator[Row]:
-    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+    if not inference.has_cuda():
         yield Row("on a GPU", "not measured: it needs one, and onnxruntime-gpu")
         return
-    on_gpu = ask(data)
-    with patch.object(onnxruntime, "get_available_providers", list):
-        on_cpu = ask(data)
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        on_gpu, on_cpu = (run.result() for run in [pool.submit(each, data) for each in (ask, ask_on_cpu)])
     for what, agree in AGREEMENT.items():
         same = np.concatenate(
             [agree(a, b) for (a, _), (b, _) in zip(on_gpu[what], on_cpu[what], strict=True)]
@@ -76,6 +84,14 @@ def measure(data: Path) -> Iterator[Row]:
         yield Row(
             f"{what} on a GPU", f"{gpu:.0f} ms; {same.sum():.0f} of {same.size} alike", f"CPU {cpu:.0f} ms"
         )
+    yield Row("clutter on a GPU", _accuracy(data, on_gpu), f"CPU {_accuracy(data, on_cpu)}")
+
+
+def _accuracy(data: Path, answers: Answers) -> str:
+    [clutter], tally = tasks.searches(data)["clutter"], tasks.Tally()
+    for picture, (found, _) in zip(clutter.pictures, answers["find"], strict=True):
+        tally.count(clutter, picture, found)
+    return summary(tally, 0)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ arguments:
 
 actors:
   schedule:
-    use: cogarch_actors.schedule:Scheduler
+    use: scheduler
     with:
       data: ${data}
       out: ${out}
@@ -23,4 +23,4 @@ actors:
         - {do: evaluate}
         - {do: evaluate, every: {objects: 5}}
         - {do: checkpoint, every: {seconds: 30}}
-  runner: {use: cogarch_actors.schedule_runner:Runner, replicas: "${runners}"}
+  runner: {use: schedule_runner, replicas: "${runners}"}

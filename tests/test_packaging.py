@@ -117,8 +117,8 @@ def test_a_package_adds_a_learner_to_a_schedule(installed):
     schedule = {"learners": {"theirs": {"use": "naysayer", "features": "sift"}}, "out": "report"}
     schedule["phases"] = [{"do": "teach", "within": [[0, 10]]}, {"do": "evaluate"}]
     actors = {
-        "schedule": {"use": "cogarch_actors.schedule:Scheduler", "with": schedule | {"repeats": 1}},
-        "runner": {"use": "cogarch_actors.schedule_runner:Runner"},
+        "schedule": {"use": "scheduler", "with": schedule | {"repeats": 1}},
+        "runner": {"use": "schedule_runner"},
     }
     (installed / "mine.yaml").write_text(json.dumps({"actors": actors}))
     python(installed, "-m", "cogarch", "run", "mine.yaml", "--stepped")

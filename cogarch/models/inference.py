@@ -4,8 +4,13 @@ from pathlib import Path
 
 import onnxruntime
 
-# Pictures come in many sizes, and cuDNN would try every algorithm on each. TF32 would change the answers.
+# cuDNN would try every algorithm on each size of picture. TF32 would change the answers.
 _CUDA = "CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+
+
+def has_cuda() -> bool:
+    """Whether onnxruntime-gpu is installed, which it may be where there is no GPU."""
+    return _CUDA[0] in onnxruntime.get_available_providers()
 
 
 def open_network(
@@ -17,13 +22,13 @@ def open_network(
     options.log_severity_level = 3
     options.enable_cpu_mem_arena = False  # each network's arena would keep its peak for good
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    if gpu and _CUDA[0] in onnxruntime.get_available_providers():
+    if gpu and has_cuda():
         from cogarch.models.graph import in_floats
 
         onnxruntime.preload_dlls()  # CUDA may have come from pip
         session = onnxruntime.InferenceSession(
             in_floats(path) if quantised else path, options, providers=[_CUDA]
         )
-        if _CUDA[0] in session.get_providers():  # the package may be there, and no GPU
+        if _CUDA[0] in session.get_providers():
             return session
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

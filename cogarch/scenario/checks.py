@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import inspect
 
 from cogarch.ports import type_name
+from cogarch.scenario.classes import registered_for
 from cogarch.scenario.graph import RUNTIME_KEYS, Graph, Part, Wire
 from cogarch.scenario.interface import overrides
 from cogarch.scenario.nodes import suggestion
@@ -50,7 +51,8 @@ def _wire(wire: Wire, wires: list[Wire], writers: list[Wire], external: list[str
     elif wire.use == "asks":
         handlers = [other for other in wires if other.use == "handles" and overlap(other.key, wire.key)]
         if not handlers and not outside:
-            yield f"asks {wire.key!r}, which nothing handles. If a client does, {_DECLARE}"
+            hint = "".join(f" The actor {name!r} would." for name in registered_for(wire.key))
+            yield f"asks {wire.key!r}, which nothing handles.{hint} If a client does, {_DECLARE}"
         for handler in handlers:
             if handler.answer is not None and not fits(handler.answer, wire.answer):
                 yield f"expects the answer {type_name(wire.answer)}, but {_describe(handler, handler.answer)}"

@@ -2,6 +2,8 @@
 
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
@@ -11,12 +13,21 @@ from types import ModuleType
 
 from cogarch.actor import Actor
 from cogarch.errors import CogarchError
+from cogarch.scenario.interface import interface
 from cogarch.scenario.nodes import suggestion
 
 
 @cache
 def registered() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group="cogarch.actors")}
+
+
+def registered_for(key: str) -> Iterator[str]:
+    """The names of the installed actors that handle a key."""
+    for name, target in registered().items():
+        with suppress(CogarchError):  # one that cannot be loaded would be of no help
+            if any(key in handler.trigger.ports for handler in interface(load(target)).handlers):
+                yield name
 
 
 def reference(use: str, folder: Path) -> str:

@@ -67,10 +67,10 @@ def run(folder, replicas=1, **settings):
     phases = [{"do": "teach"}, {"do": "evaluate"}]
     actors = {
         "schedule": {
-            "use": "cogarch_actors.schedule:Scheduler",
+            "use": "scheduler",
             "with": {"out": str(folder / "out"), "phases": phases} | settings,
         },
-        "runner": {"use": "cogarch_actors.schedule_runner:Runner", "replicas": replicas},
+        "runner": {"use": "schedule_runner", "replicas": replicas},
     }
     return cogarch.run({"actors": actors}, host="stepped", keep=["summary"])["summary"][0].value
 

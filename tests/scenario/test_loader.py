@@ -72,6 +72,10 @@ def settings(graph, name="doubler"):
         (DOUBLER + "  s: {use: 'mine.py:Speller', replicas: 2}", r"s.yaml:5: s is a single thing"),
         ("actors:\n  a:\n    use: arbitr", r"s.yaml:3: there is no actor 'arbitr'; did you mean 'arbiter'"),
         ("actors:\n  a:\n    use: mine.py:Dubler", r"s.yaml:3: .* did you mean 'Doubler'"),
+        (
+            "actors:\n  a: {use: scheduler, with: {phases: [{do: evaluate}]}}",
+            r"s.yaml:2: .* nothing handles. The actor 'schedule_runner' would",
+        ),
         ("actor: {}", r"s.yaml:1: .* did you mean 'actors'"),
         ("actors:\n\ta: {}", r"s.yaml:2: .*spaces, not tabs"),
         ("include: [s.yaml]", r"s.yaml:1: these files include each other"),
