@@ -235,7 +235,7 @@ def strangers_of(data: Path, task: Task) -> list[Floats]:
     return tracks
 
 
-def rows(data: Path) -> Iterator[Row]:
+def measure(data: Path) -> Iterator[Row]:
     task = Task(data, "pretrained")
     yield from supervised(task)
     yield from a_sixth(task)
@@ -244,9 +244,5 @@ def rows(data: Path) -> Iterator[Row]:
     yield from paper(Task(data, "sift"))
 
 
-def measure(data: Path) -> list[Row]:
-    return list(rows(data))
-
-
 if __name__ == "__main__":
-    main(rows)
+    main(measure)

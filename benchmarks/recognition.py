@@ -33,8 +33,9 @@ FINDING = {
 THRESHOLDS = [THRESHOLD + step / 100 for step in (-15, -10, -5, -2, 0, 2, 5, 10, 15)]
 
 
-def measure(data: Path) -> list[Row]:
-    return [*naming_rows(data), *finding_rows(data)]
+def measure(data: Path) -> Iterator[Row]:
+    yield from naming_rows(data)
+    yield from finding_rows(data)
 
 
 def naming_rows(data: Path) -> Iterator[Row]:

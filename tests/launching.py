@@ -18,9 +18,9 @@ from cogarch_blackboard import connect
 COGARCH = str(Path(sys.executable).with_name("cogarch"))
 
 
-def cogarch(*words, prefix=(), **options):
+def cogarch(*words, prefix=(), timeout=280, **options):
     command = [*prefix, COGARCH, *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=280, check=False, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **options)
 
 
 def printed(result):
