@@ -4,8 +4,6 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -65,17 +63,13 @@ AGREEMENT: dict[str, Callable[[Any, Any], list[bool]]] = {
 }
 
 
-def ask_on_cpu(data: Path) -> Answers:
-    with patch.object(inference, "has_cuda", return_value=False):
-        return ask(data)
-
-
 def measure(data: Path) -> Iterator[Row]:
     if not inference.has_cuda():
         yield Row("on a GPU", "not measured: it needs one, and onnxruntime-gpu")
         return
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        on_gpu, on_cpu = (run.result() for run in [pool.submit(each, data) for each in (ask, ask_on_cpu)])
+    on_gpu = ask(data)
+    with patch.object(inference, "has_cuda", return_value=False):
+        on_cpu = ask(data)
     for what, agree in AGREEMENT.items():
         same = np.concatenate(
             [agree(a, b) for (a, _), (b, _) in zip(on_gpu[what], on_cpu[what], strict=True)]

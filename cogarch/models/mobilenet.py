@@ -17,8 +17,7 @@ _REPO = "timm/mobilenetv3_large_100.ra_in1k"
 
 class MobileNet:
     def __init__(self, threads: int = 1) -> None:
-        # It sees crops of every size, and cuDNN takes longer to plan for a size than a core takes to run it.
-        self._network = open_network(MOBILENET.folder() / "network.onnx", threads, gpu=False)
+        self._network = open_network(MOBILENET.folder() / "network.onnx", threads)
 
     def __call__(self, image: Image) -> Floats:
         """The 1,280 features that the ImageNet classifier reads. Trained at 224 px; any size works."""
