@@ -136,7 +136,7 @@ def test_the_tour_runs_with_the_learners_on_a_second_node_and_learning_outlives_
                 SECOND,
                 HEAD,
             )
-            assert all(tour.verdicts(data / "tour", answers)), answers
+            assert all(tour.verdicts(data / "tour", answers)), json.dumps(answers)  # text is not cut short
             cut_off()
             nodes, status = json.loads(client.communicate("\n")[0])
         assert (nodes["fast_learner"], status) == (HEAD, "learned")
