@@ -49,7 +49,7 @@ def representatives(rows: Rows, count: int) -> Rows:
     gains = vectors @ vectors.T + 1
     chosen, ones = [], np.ones(len(rows), np.float32)
     for _ in range(min(count, len(rows))):
-        chosen.append(int((gains @ ones).argmax()))  # a product sums several times as fast as `sum`
+        chosen.append(int((gains @ ones).argmax()))  # quicker than `sum`
         gains -= gains[chosen[-1]].copy()
         gains.clip(0, None, out=gains)
     return rows[chosen]
