@@ -59,11 +59,11 @@ def finding(data: Path, folder: Path) -> Iterator[Row]:
     taught = seconds(lambda: ours.teach("large", folder / "large.jpg", point=(2000, 1500)))
     found = seconds(lambda: ours.find(folder / "large.jpg"), 3)
     yield Row("a 12-megapixel photo: `teach` from a point; `find`", f"{taught:.2f} s; {found:.2f} s")
+    video, memory = folder / "video.mp4", folder / "clutter"
     for minutes in (1, 10):
-        video = film(frames[0], folder / "video.mp4", (640, 480), 60 * minutes)
-        began = time.perf_counter()
-        command("find", video, "--memory", folder / "clutter", timeout=3600).check_returncode()
-        yield Row(f"`cogarch find`, {minutes} min of video", f"{time.perf_counter() - began:.0f} s")
+        film(frames[0], video, (640, 480), 60 * minutes)
+        took = seconds(lambda: command("find", video, "--memory", memory, timeout=3600).check_returncode())
+        yield Row(f"`cogarch find`, {minutes} min of video", f"{took:.0f} s")
 
 
 def filled(folder: Path, data: Path, objects: int, views: int) -> None:

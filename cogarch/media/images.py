@@ -33,6 +33,7 @@ def read_image(source: Picture) -> Image:
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, PIL.Image.Image):
+        _check_size(*source.size, "the Pillow image")  # before the copy decodes it
         return _upright(source.copy, "the Pillow image")
     if not isinstance(source, str | Path):
         kind = type(source).__name__
