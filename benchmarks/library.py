@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 import cogarch
 from benchmarks import recognition_tasks as tasks
 from benchmarks.live import film
+from benchmarks.page import browsing
 from benchmarks.recognition_peer import SlidingWindows
 from benchmarks.table import Row, main, ratio
 from cogarch import Recognizer
@@ -164,6 +165,8 @@ def measure(data: Path) -> Iterator[Row]:
         folder = Path(scratch)
         yield from finding(data, folder)
         yield from growing(data, folder)
+        for objects in (10, 100, 1000):
+            yield browsing(data / "tables" / "0000.jpg", folder / f"{objects}", objects)
         yield labelling(data, folder)
         yield from keeping(folder)
 
