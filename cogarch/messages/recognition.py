@@ -1,0 +1,41 @@
+"""The learners' models, and what recognition finds with them."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from cogarch.geometry import Box, Image
+from cogarch.messages.cameras import OfFrame
+
+
+class Detected(Struct):
+    object: int
+    score: float
+    box: Box
+    sure: bool = True  # one that is not can keep a name on its track, but not give one
+    track: int | None = None  # it was not looked at again, and only repeats what that track is known to be
+    mask: Image | None = None  # 0 or 1, over the whole frame at any size
+
+
+class Found(OfFrame):
+    """Taught objects that a frame holds."""
+
+    revision: int  # of the memory that the model was made from
+    detections: list[Detected]
+    repeated: bool = False  # nothing had changed, so these are the last results again
+    complete: bool = True  # false while places are left at which a taught object is likely
+    memory: str | None = None  # the `Catalogue.memory` of the ids; results for another are passed over
+
+
+class Model(Struct):
+    """A trained recogniser: a cache of the memory at one revision."""
+
+    revision: int
+    objects: list[tuple[int, list[int]]]  # each one's id, and the views of it that it has learned
+    state: dict[str, Any]
+    memory: str | None = None  # the `Catalogue.memory` that it was made from
+
+
+class Training(Struct):
+    running: bool
+    revision: int
