@@ -78,5 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise CogarchError(f"{path} exists already, so nothing was written")
     for path, text in files.items():
         path.write_text(text, encoding="utf-8")
-    print(f"Wrote {', '.join(map(str, files))}. Try:\n  cogarch run {module}.yaml --print result\n  pytest")
+    print(f"Wrote {', '.join(map(str, files))}. Try:")
+    print(f"  cogarch run {module}.yaml --print result")
+    print(f"  python -m pytest test_{module}.py  # after `pip install pytest`")
     return 0

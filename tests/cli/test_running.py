@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -119,12 +120,13 @@ def test_two_stepped_replays_give_identical_output(tmp_path):
 
 
 def test_new_writes_an_actor_that_runs_and_passes_its_test(tmp_path):
-    assert cogarch("new", "my-actor", cwd=tmp_path).returncode == 0
+    advice = cogarch("new", "my-actor", cwd=tmp_path).stdout.splitlines()[-1]
     results = printed(
         cogarch("run", "my_actor.yaml", "--stepped", "--seconds=2", "--print=result", cwd=tmp_path)
     )
     assert [entry["value"] for entry in results] == [2, 4]
-    assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, check=False).returncode == 0
+    _, *words = shlex.split(advice, comments=True)
+    assert subprocess.run([sys.executable, *words], cwd=tmp_path, check=False).returncode == 0
     assert "exists already" in cogarch("new", "my_actor", cwd=tmp_path).stderr
 
 
