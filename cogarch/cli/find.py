@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cogarch.assistant.room.shot import Shot
 from cogarch.cli.chosen_memory import add_memory, chosen_memory
-from cogarch.cli.progress import Faults, played, progress
+from cogarch.cli.progress import Faults, played, progress, result
 from cogarch.cli.sources import add_topic, is_photo
 from cogarch.errors import CogarchError
 from cogarch.geometry import Box, Image, bounds
@@ -130,7 +130,7 @@ def _print(file: Path, time: float | None, found: list[Detection], shot: Shot | 
         | ({"position": _position(shot, d.box)} if shot else {})
         for d in found
     ]
-    print(json.dumps({"source": shown(file), "time": time, "objects": objects}), flush=True)
+    result(json.dumps({"source": shown(file), "time": time, "objects": objects}))
 
 
 def _position(shot: Shot, box: Box) -> list[float] | None:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -27,6 +27,12 @@ def played(video: Video, what: str) -> Iterator[TimedImage]:
         while second < int(frame.time):
             second = next(seconds)
         yield frame
+
+
+def result(line: str) -> None:
+    """Print a line of output at once. On a terminal, the bars make room for it."""
+    with tqdm.external_write_mode() if sys.stdout.isatty() else nullcontext():
+        print(line, flush=True)
 
 
 def remark(text: str) -> None:
