@@ -183,6 +183,15 @@ def test_a_certificate_must_be_trusted_and_name_the_camera(tmp_path, monkeypatch
         assert watch(url, "names another host") == []
 
 
+@pytest.mark.parametrize(("handler", "scheme"), [(Mjpeg, "https"), (Rtsp, "rtsps")])
+def test_certifis_authorities_serve_where_python_has_none(tmp_path, monkeypatch, handler, scheme):
+    own = self_signed(tmp_path / "own.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    monkeypatch.setattr("certifi.where", lambda: str(own))
+    with serving(handler, scheme, film(tmp_path / "clip.h264", TIMES), own) as url:
+        assert watch(url, "was lost")[:10] == list(range(10))
+
+
 @pytest.mark.xfail(av.__version__ >= "19", reason="FFmpeg 9 checks segments, but not against `ca_file`")
 def test_hls_plays_over_https(tmp_path, monkeypatch):
     playlist = film(tmp_path / "desk.m3u8", TIMES)

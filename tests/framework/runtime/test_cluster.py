@@ -6,11 +6,13 @@ import secrets
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import cv2
 import pytest
 
 from benchmarks import tour
+from cogarch import CogarchError, start
 from cogarch.cli import main
 from cogarch.vision.simulated_desk import render
 from tests.launching import cogarch, launched, printed
@@ -192,6 +194,13 @@ def test_what_cannot_work_is_refused_with_what_to_do(words, variables, advice, t
         monkeypatch.setenv(name, value)
     assert main(words) == 1
     assert advice in capsys.readouterr().err
+
+
+def test_a_run_is_refused_while_python_is_connected_through_a_ray_client(monkeypatch):
+    client = SimpleNamespace(ray=SimpleNamespace(is_connected=lambda: True))
+    monkeypatch.setitem(sys.modules, "ray.util.client", client)
+    with pytest.raises(CogarchError, match=r"ray:// connection.*ray job submit"):
+        start("tutor")
 
 
 @pytest.mark.alone
