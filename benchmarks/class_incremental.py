@@ -50,10 +50,13 @@ def run(arguments: dict[str, object], out: Path, host: str, **changes: object) -
 
 
 def summary(out: Path) -> Iterator[Row]:
-    for row in read_table(out / "summary.csv", ["learner"]):
-        figures = (f"{name} {row[name]}" for name in ("average_incremental", "forgetting"))
-        accuracy = f"{row['accuracy']} ± {row['accuracy_sd']}"
-        yield Row(f"CIFAR-100 in ten tasks: {row['learner']}", accuracy, ", ".join(figures))
+    tables = (read_table(out / name, ["learner"]) for name in ("summary.csv", "costs.csv"))
+    for row, costs in zip(*tables, strict=True):
+        accuracy, average, forgetting = (
+            f"{row[name]} ± {row[f'{name}_sd']}" for name in ("accuracy", "average_incremental", "forgetting")
+        )
+        beside = f"average incremental {average}, forgetting {forgetting}, {costs['megabytes']} MB"
+        yield Row(f"CIFAR-100 in ten tasks: {row['learner']}", accuracy, beside)
 
 
 def tune(data: Path, kept: Path = KEPT) -> Iterator[Row]:
