@@ -21,7 +21,8 @@ NOTE_SEEN_EVERY = 60.0  # seconds
 
 # These hold the run's token, pairing codes or cameras' passwords, and `reload` runs any code.
 HIDDEN_FROM_DEVICES = frozenset({"display", "log", "reload", "reply/reload"})
-CLOSED_TO_DEVICES = HIDDEN_FROM_DEVICES | {"actors", "graph"}
+# The owner's commands act on what these say, such as by opening that folder.
+CLOSED_TO_DEVICES = HIDDEN_FROM_DEVICES | {"actors", "graph", "memory_folder"}
 NOT_PAIRED = "this device is not paired, or was revoked: pair it with `cogarch devices pair`"
 
 

@@ -6,12 +6,15 @@ from contextlib import closing
 import msgpack
 import pytest
 import zmq
+from msgspec.msgpack import Ext
 from msgspec.structs import replace
 
 from cogarch_blackboard import BlackboardError, NewRun, TooFarBehind, connect, protocol, work
 from cogarch_blackboard import devices as module
+from cogarch_blackboard.codec import SHARED_ARRAY
 from cogarch_blackboard.devices import Devices
 from cogarch_blackboard.errors import Unauthorised
+from cogarch_blackboard.ring import GENERATION
 from cogarch_blackboard.server import PAIRED_PORT, Server
 
 
@@ -107,7 +110,7 @@ def test_a_device_cannot_read_the_token_by_any_key_or_pattern(devices, server, o
 def test_a_device_writes_only_what_is_for_clients_and_cannot_touch_other_watches(devices, server, owner):
     name = owner.call(protocol.Watch("note")).watch
     with paired(devices, server.connection) as device:
-        for key in ("reload", "display", "log", "graph"):
+        for key in ("reload", "display", "log", "graph", "memory_folder"):
             for write in (device.put, device.ask, lambda key, _: device.delete(key)):
                 with pytest.raises(BlackboardError, match="takes the run's token"):
                     write(key, {})
@@ -121,6 +124,14 @@ def test_a_device_writes_only_what_is_for_clients_and_cannot_touch_other_watches
         device.call(protocol.Unwatch(name))
         device.put("note", 1)
     assert len(owner.call(protocol.Next(name)).entries) == 1
+
+
+def test_a_device_cannot_have_a_file_read_as_a_shared_array(devices, server, owner, tmp_path):
+    layout = msgpack.packb((str(tmp_path / "private"), "|u1", [8]))
+    array = Ext(SHARED_ARRAY, bytes(GENERATION) + layout)
+    with paired(devices, server.connection) as device, pytest.raises(BlackboardError, match="extension 2"):
+        device.put("client/frame", {"pose": [array]})
+    assert owner.all("client/*") == []
 
 
 def test_a_revoked_device_gets_nothing_not_even_what_it_was_waiting_for(devices, server, owner):
