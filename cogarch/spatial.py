@@ -64,6 +64,10 @@ class World(Struct, frozen=True):
     def of(cls, spatial: Spatial, camera: str) -> Self:
         return cls(spatial.space or None, None if spatial.space else camera, spatial.axes == "unity")
 
+    def mirrors(self, other: "World | None") -> bool:
+        """Whether both have one name, but one is left-handed. Nothing says which axis is reversed."""
+        return bool(self.space) and other == World(self.space, self.camera, not self.left_handed)
+
 
 class Viewpoint(Struct, frozen=True):
     """A camera in its world, whatever its `axes`. Directions have length 1."""

@@ -16,6 +16,7 @@ NEXT_TO = 0.5  # metres between two things' middles
 SAME_PLACE = 0.1  # metres, beside the spreads
 SAME_VIEWPOINT = 0.5  # metres from a ray's origin, within which its direction guides the asker
 POSE_WITHIN = 0.3  # seconds for a frame that was sent just before the sentence to arrive
+MIRRORED = "I can't guide you there, because only one of the two cameras has Unity's left-handed axes"
 
 Shown = tuple[Tracked, Objects]
 Located = Tracked | Place | Sighting
@@ -82,7 +83,8 @@ class Finding:
         view, near = self._situation.views.get(seen.camera), self._neighbours_in(seen)[:MOST_NEIGHBOURS]
         still = seen.pose is None and seen.world is None  # else the camera moves
         side = f", {wording.side(seen.box, view.size[0])}" if view and still else ""
-        space = seen.world.space if seen.world and seen.world != self._situation.world else None
+        world = self._situation.world
+        space = seen.world.space if seen.world and seen.world.space != (world and world.space) else None
         through = f", in the space {space}" if space else self._through(seen.camera)
         return (f", next to {wording.things(near)}" if near else side) + through
 
@@ -96,6 +98,8 @@ class Finding:
             text = f"{wording.subject(name)} not in your view, but in that of the camera {camera}"
         else:
             text = f"I last saw the {name} {self._when(seen.time, timed)}{self.lay(seen)}"
+        if seen.world and seen.world.mirrors(self._situation.world):
+            text += f". {MIRRORED}"
         return self.sighted("last_seen", wording.sentence(text), known, replace(seen, world=None))
 
     async def _placed(
