@@ -2,7 +2,7 @@ import logging
 from contextlib import ExitStack
 from itertools import count
 from math import inf
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -43,7 +43,7 @@ class Camera(Actor, local=True, sensor=True, patience=15, divide_by="camera"):
         """
         self.wanted, self.rate, self.stopped_after = source, rate, stopped_after
         self.topic = topic
-        self.clients = ClientCameras(self.report)
+        self.clients = ClientCameras("browser" if source == "browser" else "client", self.report)
         self.numbers = count()
         self.opened = ExitStack()
         self.video: Video | None = None
@@ -106,9 +106,8 @@ class Camera(Actor, local=True, sensor=True, patience=15, divide_by="camera"):
             self.frame.put(frame, origin=replace(entry, origin=origin, origin_time=now))
         return number if entry.asked else None
 
-    def report(self, name: str | None, lost: bool, fault: str | None) -> None:
-        kind: Literal["browser", "client"] = "browser" if self.wanted == "browser" else "client"
-        self.source.put(Source(kind, lost, name, fault), under=name and key_of(name))
+    def report(self, source: Source) -> None:
+        self.source.put(source, under=source.camera and key_of(source.camera))
 
     async def notice_stops(self) -> None:
         while await self.context.until(lambda: self.clients.oldest() < inf, inf):
@@ -180,4 +179,4 @@ class Camera(Actor, local=True, sensor=True, patience=15, divide_by="camera"):
     def announce(self, lost: bool = False) -> None:
         live = "device" if self.wanted.isdigit() else "stream"
         kind = self.wanted if self.video is None else live if self.video.live else "file"
-        self.source.put(Source(kind, lost))  # type: ignore[arg-type]
+        self.source.put(Source(kind, lost, unused=kind in ("browser", "client")))  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from cogarch import Actor, Entry, Output, Question, every, on
+from cogarch import Actor, Entry, Input, Output, Question, every, on
 from cogarch.assistant.cameras import key_of
 from cogarch.assistant.dialogue.conversations import Conversations
 from cogarch.assistant.dialogue.situation import Services
@@ -45,6 +45,9 @@ class Dialogue(
     naming = Output(Naming)
     adapt_skin = Output(bool)
     select = Output(Select)
+    selects = Input(Select, key="select")
+    selection = Input(Selection)
+    sources = Input(Source, key="source/*")
     change = Question(ChangeWanted, Change, key="memory/change")
     revision = Question(None, int, key="memory/revision")
     last_seen = Question(int, Sighting | None, key="memory/last_seen")
@@ -94,8 +97,21 @@ class Dialogue(
         self.replying = False
 
     def start(self) -> None:
+        self.recall_selections()
         self.offer()
         self.attending.put(self.conversations.attending())
+
+    def recall_selections(self) -> None:
+        """Take up what was selected before a restart. The present `selection` is only one camera's."""
+        for source in self.sources.all():
+            self.note_camera(source)
+        selections = self.selection.history()
+        results = {selection.origin for selection in selections}
+        for wish in self.selects.history():  # but for those whose result has left the history
+            if wish.origin in results or not selections or wish.time >= selections[0].time:
+                self.await_selection(wish)
+        for selection in selections:
+            self.note_selection(selection)
 
     def snapshot(self) -> dict[str, DialogueState]:
         return self.kept
@@ -144,7 +160,7 @@ class Dialogue(
         for situation in self.conversations.situations(objects.camera):
             situation.note_objects(objects)
 
-    @on("source/*", initial=True)
+    @on("source/*")
     def note_camera(self, source: Entry[Source]) -> None:
         self.surroundings.cameras.note(source)
 
@@ -158,6 +174,6 @@ class Dialogue(
         for situation in self.conversations.situations(wish.value.camera):
             situation.await_selection(wish.origin, wish.time, wish.source == self.context.name)
 
-    @on("selection", initial=True)
+    @on("selection")
     def note_selection(self, selection: Entry[Selection]) -> None:
         self.conversations.note_selection(selection.value, selection.origin)

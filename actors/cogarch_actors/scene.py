@@ -65,6 +65,7 @@ class Scene(Actor, divide_by="camera", optional=("buttons/*", "carry", "pointing
         self.cameras = Cameras()
         self.rooms: dict[World, Room] = {}
         self.memory: str | None = None
+        self.newest_clicks: dict[str | None, str] = {}  # the ids of those that wait, by camera
 
     def scene(self, camera: str) -> CameraScene:
         if camera not in self.scenes:
@@ -87,6 +88,11 @@ class Scene(Actor, divide_by="camera", optional=("buttons/*", "carry", "pointing
 
     async def enter(self, world: World) -> None:
         """Fetch a world's places, and let go of the worlds that no camera is in."""
+        if any(map(world.mirrors, self.rooms)):
+            log.warning(
+                f"cameras with `unity` axes share no positions with the others in the space {world.space!r}: "
+                'to share them, convert the poses as "Spaces" in docs/room.md shows'
+            )
         room = Room(world)
         try:
             for stored in await self.stored_places.ask(PlacesWanted(world)):
@@ -162,13 +168,22 @@ class Scene(Actor, divide_by="camera", optional=("buttons/*", "carry", "pointing
         ):
             await self.choose(scene, pointing)
 
-    @on("select", latest=True)
+    @on("select")
+    def note_click(self, wish: Entry[Select]) -> None:
+        """Note each camera's newest click. With `latest`, the server would let it replace another's."""
+        if not wish.asked:
+            self.newest_clicks[wish.value.camera] = wish.id
+
+    @on("select")
     async def select(self, wish: Entry[Select]) -> Selection | None:
         """Select for a client. An `ask` gets the result, or null if another selection came first."""
-
         cameras, named = self.cameras, wish.value.camera
+        if self.newest_clicks.get(named) == wish.id:
+            del self.newest_clicks[named]
+        elif not wish.asked:
+            return None
         patience = NEXT_FRAME_WITHIN if cameras.seen else FIRST_FRAME_WITHIN
-        await self.context.until(lambda: named in cameras.seen if named else cameras.seen, patience)
+        await self.context.until(lambda: cameras.has_frame_for(named), patience)
         camera = named or next(iter(cameras.own()), None) or cameras.only_named()
         if camera and camera in cameras.seen:
             scene, meant = self.scene(camera), wish.value.frame

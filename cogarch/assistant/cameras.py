@@ -17,6 +17,7 @@ class Cameras:
     def __init__(self) -> None:
         self.seen: set[str] = set()  # those that have given a frame
         self.named: set[str] = set()
+        self.unnamed: set[str] = set()  # known from `source/*`, so after a restart before any frame
         self.lost: set[str] = set()
 
     def note(self, source: Entry[Source]) -> str:
@@ -24,6 +25,8 @@ class Cameras:
         camera = source.value.camera or source.source
         if source.value.camera:
             self.named.add(camera)
+        elif not source.value.unused:
+            self.unnamed.add(camera)
         (self.lost.add if source.value.lost else self.lost.discard)(camera)
         return camera
 
@@ -31,7 +34,13 @@ class Cameras:
         """The run's own that have given a frame, those that still do first."""
         return sorted(self.seen - self.named, key=lambda camera: (camera in self.lost, camera))
 
+    def has_frame_for(self, named: str | None) -> bool:
+        """Whether the camera that a click means has given a frame, or else no wait could tell which it is."""
+        if named:
+            return named in self.seen
+        return bool(self.own() if self.unnamed else self.seen)
+
     def only_named(self) -> str | None:
         """The client's camera that stands in for the run's own, if there is none of those and no doubt."""
         live = self.named - self.lost or self.named
-        return min(live) if len(live) == 1 and not self.own() else None
+        return min(live) if len(live) == 1 and not (self.unnamed or self.own()) else None

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf
+from typing import Literal
+
+from msgspec.structs import replace
 
 from cogarch.errors import CogarchError
 from cogarch.geometry import Image
@@ -16,19 +19,18 @@ MOST_CAMERAS = 64  # that clients may name in one run
 @dataclass
 class _Sender:
     received: float
-    lost: bool
-    fault: str | None = None
+    source: Source
     numbers: Iterator[int] = field(default_factory=count)
 
 
 class ClientCameras:
     """A name of None is the camera of the frames that name none.
 
-    `report` gets a camera's name, whether it is lost, and what was wrong with its last frame, on each change.
+    `report` gets a camera's `Source` on each change.
     """
 
-    def __init__(self, report: Callable[[str | None, bool, str | None], None]) -> None:
-        self._report = report
+    def __init__(self, kind: Literal["browser", "client"], report: Callable[[Source], None]) -> None:
+        self._kind, self._report = kind, report
         self._senders: dict[str | None, _Sender] = {}
 
     def __contains__(self, name: str | None) -> bool:
@@ -36,7 +38,7 @@ class ClientCameras:
 
     def resume(self, source: Source, now: float) -> None:
         """Take up a camera that has been announced already."""
-        self._senders.setdefault(source.camera, _Sender(now, source.lost, source.fault))
+        self._senders.setdefault(source.camera, _Sender(now, source))
 
     def take(self, name: str | None, sent: ClientFrame, now: float) -> tuple[int, Image]:
         """A frame's number and picture."""
@@ -44,31 +46,30 @@ class ClientCameras:
             raise CogarchError(
                 f"clients have named {MOST_CAMERAS} cameras in this run; use one of those names"
             )
-        sender = self._senders.setdefault(name, _Sender(now, lost=True))
+        sender = self._senders.setdefault(name, _Sender(now, Source(self._kind, True, name)))
         try:
             image = pixels(sent)
         except CogarchError as error:  # a `put` has had its reply, so only the report can tell the client
-            self._set(name, sender.lost, str(error))
+            self._set(sender, fault=str(error))
             raise
         sender.received = now
-        self._set(name, False, None)
+        self._set(sender, lost=False, fault=None, unused=False)
         return next(sender.numbers) if sent.frame is None else sent.frame, image
 
     def oldest(self) -> float:
         """The time of the last frame of the camera that has been silent longest, and is not lost yet."""
-        return min((sender.received for sender in self._senders.values() if not sender.lost), default=inf)
+        return min((each.received for each in self._senders.values() if not each.source.lost), default=inf)
 
     def lose(self, until: float) -> None:
         """Report those as lost that have sent nothing after a time."""
-        for name, sender in self._senders.items():
+        for sender in self._senders.values():
             if sender.received <= until:
-                self._set(name, True, sender.fault)
+                self._set(sender, lost=True)
 
-    def _set(self, name: str | None, lost: bool, fault: str | None) -> None:
-        sender = self._senders[name]
-        if (sender.lost, sender.fault) != (lost, fault):
-            sender.lost, sender.fault = lost, fault
-            self._report(name, lost, fault)
+    def _set(self, sender: _Sender, **fields: object) -> None:
+        if (source := replace(sender.source, **fields)) != sender.source:
+            sender.source = source
+            self._report(source)
 
 
 def pixels(sent: ClientFrame) -> Image:

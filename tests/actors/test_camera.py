@@ -6,7 +6,7 @@ import pytest
 
 import cogarch
 from cogarch.assistant.client_frames import pixels
-from cogarch.messages import ClientFrame
+from cogarch.messages import ClientFrame, Source
 from cogarch.testing import Harness
 from cogarch_actors.camera import Camera
 from cogarch_blackboard import AnswerError, BlackboardError
@@ -153,8 +153,8 @@ def test_a_client_that_stops_sending_is_lost_until_its_next_frame():
         for pause in (4.9, 4.9, 4.9):
             camera.put("client/frame", PIXEL)
             camera.advance(pause)
-        assert [source.lost for source in camera.values("source/*")] == [False]
+        assert camera.values("source/*") == [Source("browser", unused=True), Source("browser")]
         camera.advance(0.2)
         camera.put("client/frame", PIXEL)
         camera.advance(60)
-        assert [source.lost for source in camera.values("source/*")] == [False, True, False, True]
+        assert [source.lost for source in camera.values("source/*")[2:]] == [True, False, True]
