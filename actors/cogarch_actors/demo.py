@@ -18,7 +18,7 @@ SCRIPT = (  # seconds, what is clicked, what is said
 OUTLINED_WITHIN = 30.0  # seconds
 
 
-class Demo(Actor, single=True):
+class Demo(Actor, single=True, sensor=True):  # so that a recording keeps its clicks and sentences
     """Plays the user on the simulated desk, with only a client's means, until a person joins in."""
 
     sources = Input(Source, key="source/*")

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 import cogarch
 from cogarch import Actor, Entry, Output, on
+from cogarch.cli import main
 from cogarch.messages import Answer, Select, Selection, Utterance
 from cogarch_actors.demo import SCRIPT
 
@@ -54,6 +57,22 @@ def test_it_hands_over_between_its_click_and_its_sentence_and_for_good(run, key,
     run.advance(120)
     assert said(run) == ["This is the mug."]
     assert run.board.get("select").value["box"] == selected
+
+
+def test_a_replay_has_its_clicks_and_sentences(tmp_path, monkeypatch, capsys):
+    def printed(*words):
+        assert (
+            main([*words, "desk.yaml", "--stepped", "--seconds=8", "--print=select", "--print=utterance"])
+            == 0
+        )
+        return [json.loads(line)["value"] for line in capsys.readouterr().out.splitlines()]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    camera = {"use": "camera", "with": {"source": "simulated", "rate": 1}}
+    actors = {"camera": camera, "demo": {"use": "demo"}, "assistant": {"use": f"{__file__}:Assistant"}}
+    (tmp_path / "desk.yaml").write_text(json.dumps({"external": ["client/*", "utterance"], "actors": actors}))
+    assert printed("run", "--record=desk.mcap") == printed("replay", "desk.mcap") != []
 
 
 def test_it_stops_when_a_real_camera_takes_the_desks_place(run):
