@@ -1,10 +1,11 @@
 """Opens files and streams with PyAV, and says in the user's terms what went wrong."""
 
 import errno
+import io
 import re
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _STREAM_OPTIONS = {
     "analyzeduration": "500000",  # microseconds; whatever is read to find the format arrives late
     "tls_verify": "1",
 }
+_PLAYLISTS = {"hls", "dash", "concat", "imf"}  # formats that name other URLs
 _OVER_TLS = ("https:", "rtsps:", "rtmps:")
 _UNTRUSTED = (
     "TLS failed, most likely because its certificate is not trusted, is out of date or names another host. "
@@ -51,8 +53,8 @@ def is_live(source: str | Path, container: InputContainer) -> bool:
         return False
     if not container.duration:
         return True
-    has_size = (container.size or 0) > 0  # for HLS, it is that of the playlist
-    return not (has_size or container.format.name == "rtsp" or _is_whole_mp4(container))
+    has_size = (container.size or 0) > 0
+    return not (has_size or container.format.name in ("rtsp", "hls") or _is_whole_mp4(container))
 
 
 def _is_whole_mp4(container: InputContainer) -> bool:
@@ -64,19 +66,73 @@ def _is_whole_mp4(container: InputContainer) -> bool:
 
 @contextmanager
 def open_container(source: str | Path, timeout: float = TIMEOUT) -> Iterator[InputContainer]:
-    try:
-        if is_url(source):
-            options = _STREAM_OPTIONS | {"ca_file": _authorities()}
-            container = av.open(str(source), container_options=options, timeout=timeout, **_ANY_TAGS)
-        else:  # absolute, so that FFmpeg does not take "a:b.mp4" for a protocol
+    with _opening(source):
+        if not is_url(source):  # absolute, so that FFmpeg does not take "a:b.mp4" for a protocol
             container = av.open(str(Path(source).expanduser().absolute()), **_ANY_TAGS)
+        elif str(source).lower().startswith("https:"):
+            container = _open_https(str(source), timeout)
+        else:
+            container = _open_url(str(source), timeout, {})
+    with container:
+        yield container
+
+
+def _open_url(url: str, timeout: float, options: dict[str, str], **more: Any) -> InputContainer:
+    options = options | _STREAM_OPTIONS | {"ca_file": _authorities()}
+    container: InputContainer = av.open(url, container_options=options, timeout=timeout, **_ANY_TAGS, **more)
+    return container
+
+
+def _open_https(url: str, timeout: float) -> InputContainer:
+    """Open it so that every certificate is checked. FFmpeg passes no TLS option on to a playlist's parts."""
+    with suppress(av.ArgumentError):  # how FFmpeg refuses a format that is not listed
+        return _open_url(url, timeout, {"format_whitelist": ",".join(av.formats_available - _PLAYLISTS)})
+    failed = False
+
+    def open_part(part: str, _flags: int, options: dict[str, str]) -> _Download | io.BytesIO:
+        nonlocal failed
+        if failed:  # FFmpeg tries further parts before PyAV raises the error, which a second would replace
+            return io.BytesIO()
+        try:
+            return _Download(part, timeout, options)
+        except CogarchError:
+            failed = True
+            raise
+
+    one_by_one = {"http_persistent": "0", "http_multiple": "0"}  # these need connections of FFmpeg's own
+    return _open_url(url, timeout, one_by_one, format="hls", io_open=open_part)
+
+
+class _Download:
+    """A playlist, or a segment or key that it names, as a file that FFmpeg reads."""
+
+    def __init__(self, url: str, timeout: float, options: dict[str, str]) -> None:
+        self._url = url.removeprefix("crypto+")  # which marks a segment that is encrypted
+        if not self._url.lower().startswith(("https:", "data:")):
+            raise CogarchError(f"an https playlist names {shown(self._url)}, which is not https")
+        with _opening(self._url):
+            self._container = _open_url(url, timeout, options, format="data")
+        self._packets, self._rest = self._container.demux(), b""
+
+    def read(self, size: int) -> bytes:
+        with reading(self._url):
+            data = self._rest or bytes(next(self._packets, b""))
+        self._rest = data[size:]
+        return data[:size]
+
+    def close(self) -> None:
+        self._container.close()
+
+
+@contextmanager
+def _opening(source: str | Path) -> Iterator[None]:
+    try:
+        yield
     except av.FFmpegError as error:
         # PyAV's own message holds the whole URL, so it must stay out of tracebacks too.
         refused = error.errno == errno.EIO and str(source).lower().startswith(_OVER_TLS)
         cause = _UNTRUSTED if refused else _cause(source, error)
         raise CogarchError(f"cannot open {shown(source)}: {cause}") from None
-    with container:
-        yield container
 
 
 @contextmanager

@@ -17,9 +17,9 @@ def number_of(image):
     return round(image[-8:, -8:].mean() / 10)
 
 
-def film(path, times, size=(64, 48), codec="h264", rotation=0, sound_at=None, **options):
+def film(path, times, size=(64, 48), codec="h264", rotation=0, sound_at=None, key_every=250, **options):
     with av.open(str(path), "w", options=options) as container:
-        track = container.add_stream(codec, rate=10, options={"bf": "0"})
+        track = container.add_stream(codec, rate=10, options={"bf": "0", "g": str(key_every)})
         track.width, track.height = size
         track.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         track.codec_context.time_base = Fraction(1, 1000)

@@ -8,6 +8,7 @@ import traceback
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -97,9 +98,13 @@ class Files(Camera):
     """Sends the clip, or a file beside it that is asked for by name, with its size."""
 
     def handle(self):
-        named = self.server.clip.with_name(re.match(rb"GET /([\w.]+)", self.read_request())[1].decode())
-        body = (named if named.exists() else self.server.clip).read_bytes()
-        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+        request = self.read_request()
+        named = self.server.clip.with_name(re.match(rb"GET /([\w.]+)", request)[1].decode())
+        body, status = (named if named.exists() else self.server.clip).read_bytes(), b"200 OK"
+        if part := re.search(rb"Range: bytes=(\d+)-(\d+)", request):
+            status = b"206 Partial Content\r\nContent-Range: bytes %b-%b/%d" % (*part.groups(), len(body))
+            body = body[int(part[1]) : int(part[2]) + 1]
+        self.wfile.write(b"HTTP/1.0 %b\r\nContent-Length: %d\r\n\r\n%b" % (status, len(body), body))
 
 
 def self_signed(path, address="127.0.0.1"):
@@ -192,15 +197,57 @@ def test_certifis_authorities_serve_where_python_has_none(tmp_path, monkeypatch,
         assert watch(url, "was lost")[:10] == list(range(10))
 
 
-@pytest.mark.xfail(av.__version__ >= "19", reason="FFmpeg 9 checks segments, but not against `ca_file`")
-def test_hls_plays_over_https(tmp_path, monkeypatch):
-    playlist = film(tmp_path / "desk.m3u8", TIMES)
-    monkeypatch.setenv("SSL_CERT_FILE", str(own := self_signed(tmp_path / "own.pem")))
-    with (
-        serving(Files, "https", playlist, own) as url,
-        open_video(url.split("pwd")[0] + "desk.m3u8") as video,
-    ):
+def playlist_at(url):
+    return url.split("pwd")[0] + "desk.m3u8"
+
+
+@pytest.fixture
+def trusted(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate := self_signed(tmp_path / "own.pem")))
+    return certificate
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"hls_segment_type": "fmp4"}, {"hls_flags": "single_file"}, {"hls_key_info_file": "key_info"}],
+    ids=["plain", "mp4", "byte ranges", "encrypted"],
+)
+def test_hls_plays_over_https(tmp_path, monkeypatch, trusted, options):
+    monkeypatch.chdir(tmp_path)
+    Path("desk.key").write_bytes(bytes(range(16)))
+    Path("key_info").write_text("desk.key\ndesk.key\n")
+    playlist = film(tmp_path / "desk.m3u8", TIMES, key_every=5, hls_time="0.5", **options)
+    assert playlist.read_text().count("#EXTINF") == 4
+    with serving(Files, "https", playlist, trusted) as url, open_video(playlist_at(url)) as video:
         assert [number_of(image) for _, image in video] == list(range(FRAMES)) and not video.live
+
+
+@pytest.mark.parametrize("first", [0, 2], ids=["every segment", "later segments"])
+@pytest.mark.parametrize(("scheme", "message"), [("https", "is not trusted"), ("http", "is not https")])
+def test_segments_need_a_trusted_certificate_too(tmp_path, trusted, capfd, scheme, message, first):
+    playlist = film(tmp_path / "desk.m3u8", TIMES, key_every=5, hls_time="0.5", hls_flags="omit_endlist")
+    stranger = self_signed(tmp_path / "other.pem") if scheme == "https" else None
+    with (
+        serving(Files, "https", playlist, trusted) as url,
+        serving(Files, scheme, playlist, stranger) as elsewhere,
+    ):
+        moved = re.sub(rf"desk[{first}-3]\.ts", elsewhere.split("pwd")[0] + r"\g<0>", playlist.read_text())
+        playlist.write_text(moved)
+        assert all(number < 5 * first for number in watch(playlist_at(url), message))
+    assert PASSWORD not in capfd.readouterr().err
+
+
+def test_a_live_playlist_is_read_again_until_it_is_gone(tmp_path, trusted):
+    options = {"hls_time": "0.5", "hls_flags": "omit_endlist", "hls_segment_type": "fmp4"}
+    playlist = film(tmp_path / "desk.m3u8", TIMES, key_every=5, **options)
+    whole = playlist.read_text()
+    playlist.write_text(whole[: whole.rindex("#EXTINF")])
+    with serving(Files, "https", playlist, trusted) as url, open_video(playlist_at(url)) as video:
+        playlist.write_text(whole)
+        assert video.live and [number_of(image) for _, image in islice(video, 17)] == list(range(17))
+        playlist.write_text("closed")
+        with pytest.raises(CogarchError, match="was lost"):
+            list(video)
 
 
 @pytest.mark.parametrize(
