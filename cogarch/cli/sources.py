@@ -74,7 +74,7 @@ def _shot_in_row(row: Row) -> Shot:
         raise row.error("x1 and y1 must be above x0 and y0: give two corners, not a width and a height")
     if max(box) <= 1:
         raise row.error("the box must be in pixels, not in fractions of the picture")
-    return Shot(name, row.path.parent / row["image"].replace("\\", "/"), f"{row.path}, line {row.line}", box)
+    return Shot(name, row.file("image", row.path.parent), f"{row.path}, line {row.line}", box)
 
 
 def _object_folders(source: Path, faults: Faults) -> dict[Path, list[Path]]:

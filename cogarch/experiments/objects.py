@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
@@ -21,7 +22,7 @@ LARGEST_FILE = 8 * 2**30  # of features, unpacked
 LARGEST_PHOTO = 256 * 2**20
 BATCH_PICTURES, BATCH_BYTES = 64, 16 * 2**20
 _ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
-_LABELS = {"1": 1, "+1": 1, "yes": 1, "true": 1, "-1": -1, "−1": -1, "no": -1, "false": -1, "0": 0, "": 0}
+_LABELS = {"yes": 1, "true": 1, "no": -1, "false": -1, "": 0}
 
 
 def views_for(phase: Phase, views: Floats) -> Floats:
@@ -101,16 +102,22 @@ class Data:
         if not categories:
             raise CogarchError(f"{table} needs a row for each object, and a column for each category")
         root = table.parent / "images" if (table.parent / "images").is_dir() else table.parent
-        folders, things = {folder.name: folder for folder in root.iterdir() if folder.is_dir()}, []
+        folders, things = {folder for folder in root.iterdir() if folder.is_dir()}, []
         for row in rows:
             name = row["object"]
             if name in self._photos:
                 raise row.error(f"the object {name!r} has a row already")
-            self._photos[name] = list_photos(folders[name]) if name in folders else []
+            folder = row.file("object", root)
+            self._photos[name] = list_photos(folder) if folder in folders else []
             if not self._photos[name]:
                 raise row.error(f"there are no photos of {name!r} in a folder of that name in {root}")
             things.append(
                 Thing(name, row["split"].lower(), [_label(row, category) for category in categories])
+            )
+        if others := [row for row in rows if row["split"].lower() not in ("train", "test")]:
+            self.notes.append(
+                f"objects in neither train nor test are used only by a phase that asks for them: "
+                f"{len(others)}, such as {others[0]['split']!r} in line {others[0].line} of {table.name}"
             )
         return Collection(
             categories, things, _fingerprint([table, *(p for ps in self._photos.values() for p in ps)])
@@ -150,9 +157,12 @@ class Data:
 
 
 def _label(row: Row, category: str) -> int:
-    if (text := row[category].lower().removesuffix(".0")) not in _LABELS:
-        raise row.error(f"{category} is {row[category]!r}; write 1 (is), -1 (is not) or 0 (unknown)")
-    return _LABELS[text]
+    if (text := row[category].lower()) in _LABELS:
+        return _LABELS[text]
+    with suppress(CogarchError):
+        if (number := row.number(category)) in (-1, 0, 1):
+            return int(number)
+    raise row.error(f"{category} is {row[category]!r}; write 1 (is), -1 (is not) or 0 (unknown)")
 
 
 def _content(photo: Path) -> bytes:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,16 @@ class Row:
         if not math.isfinite(value):
             raise self.error(f"{column} must be a number, not {text!r}")
         return value
+
+    def file(self, column: str, folder: Path) -> Path:
+        """The path that a cell names under a folder. Names from macOS have their accents written apart."""
+        path = folder
+        for name in Path(self[column].replace("\\", "/")).parts:
+            apart, path = path / unicodedata.normalize("NFD", name), path / name
+            with suppress(OSError):  # whoever opens it says what is wrong
+                if not path.exists() and apart.exists():
+                    path = apart
+        return path
 
     def error(self, message: str) -> CogarchError:
         return CogarchError(f"{self.path}, line {self.line}: {message}")

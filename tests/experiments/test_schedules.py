@@ -157,6 +157,17 @@ def test_a_folder_with_a_table_and_a_users_features(features, tmp_path):
         Data(tmp_path)
 
 
+def test_a_table_from_a_spreadsheet_meets_folders_from_a_mac(tmp_path):
+    for name in ("cafe\u0301", "cup"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "0.png").touch()
+    table = "object;split;red;blue\ncaf\u00e9;train;1,0;-1.00\ncup;tset;0,00;1E+00\n"
+    (tmp_path / "categories.csv").write_text(table, encoding="utf-8")
+    data = Data(tmp_path)
+    assert {thing.name: thing.labels for thing in data.collection.things} == {"café": [1, -1], "cup": [0, 1]}
+    assert "1, such as 'tset' in line 3" in data.notes[0]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -72,3 +72,13 @@ def test_formulas_are_written_as_text_and_read_back(tmp_path):
     write_table(tmp_path / "out.csv", ["name", "x"], [(name, -1) for name in names])
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines()[1:4] == ["'=1+1,-1", "'@home,-1", "'-x,-1"]
     assert [row["name"] for row in read_table(tmp_path / "out.csv", ["name"])] == names
+
+
+@pytest.mark.parametrize("typed", ["\u00e9t\u00e9/caf\u00e9.jpg", "e\u0301te\u0301\\cafe\u0301.jpg"])
+def test_a_file_is_found_however_its_accents_are_written(tmp_path, typed):
+    photo = tmp_path / "\u00e9t\u00e9" / "cafe\u0301.jpg"
+    photo.parent.mkdir()
+    photo.touch()
+    (tmp_path / "boxes.csv").write_text(f"image\n{typed}\n", encoding="utf-8")
+    (row,) = read_table(tmp_path / "boxes.csv", ["image"])
+    assert row.file("image", tmp_path).samefile(photo)
