@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
+import cogarch
 from cogarch.cli import COMMANDS, main
 from cogarch.framework.scenario.loader import Recipe
 from cogarch.media.video_writer import write_video
@@ -95,12 +96,21 @@ def test_released_commands_teach_find_and_keep_a_memory(readers_files):
         assert main(shlex.split(line)[1:]) == 0, line
 
 
-def test_the_released_scenario_with_every_field_checks(tmp_path):
+def test_the_released_scenario_with_every_field_runs(tmp_path):
     (tmp_path / "example.yaml").write_text(*released("yaml", "my_actors.py"))
     (readme,) = released("python run", "class Doubler")
-    factor = "    def __init__(self, factor: int = 2): ...\n\n    @on"
-    (tmp_path / "my_actors.py").write_text(readme.replace("    @on", factor))
-    assert Recipe(tmp_path / "example.yaml").graph().parts["doubler"].settings() == {"factor": 3}
+    factor = "    def __init__(self, factor: int = 2):\n        self.factor = factor\n\n    @on"
+    (tmp_path / "my_actors.py").write_text(readme.replace("    @on", factor).replace("2 *", "self.factor *"))
+    with cogarch.start(tmp_path / "example.yaml", host="stepped") as run:
+        doubled = run.board.watch("doubled")
+        run.board.put("input", 5)
+        assert doubled.next(timeout=5).value == 15
+
+
+def test_the_released_includes_run_as_two_copies(tmp_path):
+    (tmp_path / "example.yaml").write_text(*released("yaml check", "under: left"))
+    results = cogarch.run(tmp_path / "example.yaml", host="stepped")
+    assert len(results["left/tower"]) == len(results["tower"]) > 0
 
 
 def test_the_released_settings_are_still_taken():
