@@ -90,10 +90,9 @@ class Estimate:
 
     def expects(self, seen: Observation) -> bool:
         """Whether what was seen lies at this thing's position, and has about its size."""
-        if self.position is None or self.misfit(seen) > _EXPECTED_WITHIN:
-            return False
         radius = seen.angle * self.distance_from(seen.origin)
-        return radius <= _SIZE_WITHIN * self.radius and (seen.cut or self.radius <= _SIZE_WITHIN * radius)
+        alike = radius <= _SIZE_WITHIN * self.radius and (seen.cut or self.radius <= _SIZE_WITHIN * radius)
+        return alike and self.position is not None and self.misfit(seen) <= _EXPECTED_WITHIN
 
     def add(self, seen: Observation) -> None:
         if seen.time >= self.last.time:

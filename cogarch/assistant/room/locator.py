@@ -102,8 +102,9 @@ class Locator:
         track = _NO_TRACK if naming.track is None else naming.track
         spots, bond = room.touch(naming.object, self._camera), self._bond_of(track, naming.object)
         if naming.right:
+            before = self._bonds.get(track)
             if bond := bond or self._bind_selection(track, naming.object, spots):
-                spots.vouch(bond.spot, TOLD)
+                self._tell(room, track, bond, before)
         elif bond:
             del self._bonds[track]
             if naming.right is False:
@@ -141,7 +142,7 @@ class Locator:
                 taken = [spot for spot, other in matched.items() if shared(other, box) < _APART]
                 matched[spot := spots.take(seen, self._camera, taken)] = box
                 spot.outline = spot.outline if outline is None or seen.cut else outline
-                spots.vouch(spot, detection.score)
+                self._vouch(room, detection.object, spot, detection.score, box)
             elif near := room.objects[detection.object].fitting(shot.observe(box, with_depth=False)):
                 matched[near] = box
         shot.forget_depth()
@@ -175,6 +176,25 @@ class Locator:
         position, spread = estimate.located
         return replace(sighting, world=self.world, position=position, spread=spread, ray=estimate.last.ray)
 
+    def _tell(self, room: Room, track: int, bond: _Bond, before: _Bond | None) -> None:
+        """Believe a person's name for a thing, and no longer the names that recognition gave it before."""
+        shown = self._shown.get(track)
+        mistaken = room.rivals(bond.object, bond.spot, self._taken(shown.box) if shown else [])
+        if before and before is not bond:
+            mistaken.append((before.object, before.spot))
+        for other, spot in mistaken:
+            if spot.score < TOLD:
+                room.touch(other, self._camera)
+                spot.trusted, spot.contested = False, True
+        bond.spot.contested = False
+        room.objects[bond.object].vouch(bond.spot, TOLD)
+
+    def _vouch(self, room: Room, object_id: int, spot: Spot, score: float, box: Box) -> None:
+        """Note a sure match. It moves no object onto a thing that is better known as another."""
+        if not spot.trusted:
+            spot.contested = any(r.score > score for _, r in room.rivals(object_id, spot, self._taken(box)))
+        room.objects[object_id].vouch(spot, score)
+
     def _bind_selection(self, track: int, object_id: int, spots: Spots) -> _Bond | None:
         """Give a selected thing the place of its latest looks. It may have been picked up since the first."""
         if not (selected := self._selection_of(track)):
@@ -204,7 +224,7 @@ class Locator:
                 object_id, spots.take(seen, self._camera, taken), shot.time
             )
         if bond.spot.came_from is None:  # else the track's score was earned at another place
-            spots.vouch(bond.spot, thing.score)
+            self._vouch(room, object_id, bond.spot, thing.score, thing.box)
         if not seen.cut and not self._shots.covered(thing.box):
             self._shots.picture(bond.spot, thing.box)
 

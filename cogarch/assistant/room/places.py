@@ -30,6 +30,7 @@ class Spot:
     score: float = 0.0  # the best that recognition or a person gave it
     trusted: bool = False
     denied: bool = False  # a person said that what lies here is something else
+    contested: bool = False  # another object is better known to lie here
     missing: float | None = None  # since when it has been seen to be empty
     misses: int = 0  # searches in a row that found it empty
     came_from: "Spot | None" = None  # the trusted one that its track left, by being carried or by slipping
@@ -49,6 +50,10 @@ class Spot:
             missing=place.missing,
             appearance=place.appearance,
         )
+
+    @property
+    def believable(self) -> bool:
+        return not (self.denied or self.contested)
 
     @property
     def seen(self) -> float:
@@ -133,18 +138,18 @@ class Spots:
             return
         rivals = [other.score for other in self.standing() if other is not spot]
         enough = _CONVINCING_IF_LASTING if spot.seen >= spot.began + _LASTING else _CONVINCING
-        if not spot.denied and (spot.came_from or score >= min(enough, max(rivals, default=0.0))):
+        if spot.believable and (spot.came_from or score >= min(enough, max(rivals, default=0.0))):
             self.trust(spot)
 
     def trust(self, spot: Spot) -> None:
         if spot.came_from and not spot.trusted:
             spot.score = max(spot.score, spot.came_from.score)
-        spot.trusted = not spot.denied
+        spot.trusted = spot.believable
 
     def vacate(self, spot: Spot, time: float) -> None:
         """Note that a place is empty, and believe where the object has been seen since, if anywhere."""
         spot.missing = time
-        later = [o for o in self.all if not (o.trusted or o.denied) and o.began >= spot.seen]
+        later = [o for o in self.all if o.believable and not o.trusted and o.began >= spot.seen]
         if later:
             self.trust(max(later, key=lambda other: (other.came_from is spot, other.seen)))
 

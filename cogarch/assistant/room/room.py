@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 
-from cogarch.assistant.room.places import Spots
+from cogarch.assistant.room.places import Spot, Spots
 from cogarch.memory.records import ObjectPlaces, Place
 from cogarch.spatial import World
 
@@ -27,6 +28,16 @@ class Room:
         self._unstored[object_id] = camera
         self._changed.add(object_id)
         return self.objects[object_id]
+
+    def rivals(self, object_id: int, spot: Spot, taken: Collection[Spot]) -> list[tuple[int, Spot]]:
+        """Other objects that are taken to be the very thing at a spot, by its position and its size."""
+        return [
+            (other, rival)
+            for other, spots in self.objects.items()
+            for rival in spots.all
+            if other != object_id and rival not in taken and rival.estimate.expects(spot.estimate.last)
+            if rival in spots.standing()
+        ]
 
     def adopt(self, stored: ObjectPlaces) -> None:
         self.objects[stored.object_id].adopt(stored.places, self._stored.get(stored.object_id, []))

@@ -191,6 +191,44 @@ def test_a_fair_match_that_lasts_moves_it(room):
     assert user.where("mug")["position"] == near(room.balls["C"])
 
 
+@pytest.mark.parametrize(("depth", "looks_away"), [(True, False), (True, True), (False, False)])
+def test_a_look_alike_that_is_given_its_own_name_no_longer_holds_the_others_place(room, depth, looks_away):
+    user = Headset(room, depth=depth)
+    user.teach("A", "mug")
+    room.recognise(C=("mug", 0.9))
+    user.look("C")
+    room.recognise(C=None)
+    if looks_away:
+        user.look((3, 1.5, 0))
+    user.teach("C", "cup")
+    user.look((3, 1.5, 0))
+    answer, way = user.where("mug"), np.subtract(room.balls["A"], EYES)
+    assert answer["ray"]["direction"] == near(way / np.linalg.norm(way))
+    assert "Another" not in answer["text"]
+
+
+def test_a_thing_is_not_moved_onto_one_that_is_better_known_as_another(room):
+    user = Headset(room)
+    user.teach("C", "cup")
+    user.teach("A", "mug")
+    room.recognise(C=("mug", 0.9))
+    user.look("C", frames=12)
+    user.look((3, 1.5, 0))
+    assert user.where("mug")["position"] == near(room.balls["A"])
+
+
+def test_a_thing_that_is_put_in_anothers_place_is_believed_there(room):
+    user = Headset(room)
+    user.teach("C", "cup")
+    user.teach("A", "mug")
+    user.look((3, 1.5, 0))
+    room.balls["A"] = room.balls.pop("C")
+    user.look("A", frames=12)
+    user.look((3, 1.5, 0))
+    assert user.where("mug")["position"] == near(room.balls["A"])
+    assert user.where("cup")["missing"]
+
+
 def test_a_place_goes_when_a_person_denies_what_lies_there(room):
     user = Headset(room)
     user.teach("A", "mug")
