@@ -68,7 +68,7 @@ def filled(folder: Path, view: View, objects: int, views: int = 1) -> None:
 
 def memory_commands(photo: Image, folder: Path, scale: int) -> Times:
     """memory, 100 objects of 4 views"""
-    view, flag = View.of(photo, (335, 105, 503, 298)), f"--memory={folder / 'memory'}"
+    view, flag = View.of(photo[105:298, 335:503]), f"--memory={folder / 'memory'}"
     filled(folder / "memory", view, 100 * scale, 3)
     with Memory(folder / "memory") as memory, memory.together():
         for known in memory.catalogue().objects:
@@ -90,13 +90,13 @@ def memory_commands(photo: Image, folder: Path, scale: int) -> Times:
 
 
 def history(photo: Image, folder: Path, scale: int) -> Times:
-    """memory, after a month of half-hourly sightings and daily lessons"""
-    view = View.of(photo, (335, 105, 503, 298))
+    """memory, after a month of two-hourly sightings and daily lessons"""
+    view = View.of(photo[105:298, 335:503])
     with Memory(folder) as memory:
         with memory.together():
             for day in range(30 * scale):
                 memory.teach("mug", [view], entry_id=day)
-                times = range(86400 * day, 86400 * (day + 1), 1800)
+                times = range(86400 * day, 86400 * (day + 1), 7200)
                 memory.sightings.add(*(Sighting(1, now, "camera", view.box, bytes(100)) for now in times))
         seen = Sighting(1, time.time(), "camera", view.box, view.jpeg)
         yield "one more sighting", cpu(memory.sightings.add, seen, repeats=20)
@@ -106,7 +106,7 @@ def history(photo: Image, folder: Path, scale: int) -> Times:
 def scenarios(_: Image, folder: Path, scale: int) -> Times:
     """the assistant's 19 actors"""
     copies = [{"use": "office_assistant", "under": f"desk{number}"} for number in range(scale)]
-    (file := folder / "desks.yaml").write_text(json.dumps({"include": copies}))
+    (file := folder / "desks.yaml").write_text(json.dumps({"include": copies, "external": ["desk*"]}))
     command("check", "office_assistant")  # imports the actors
     for name in "check", "graph":
         yield f"`{name}`", command(name, file)
@@ -181,7 +181,7 @@ def categories(_: Image, folder: Path, scale: int) -> Times:
 
 def sentences(photo: Image, folder: Path, scale: int) -> Times:
     """dialogue, scene and memory, 100 objects"""
-    filled(folder, View.of(photo, (0, 0, 32, 32)), 100 * scale)
+    filled(folder, View.of(photo[:32, :32]), 100 * scale)
     with Desk(folder) as desk:
         desk.say("which things might you know")  # loads the encoder
         desk.select("A")
@@ -197,7 +197,7 @@ def sentences(photo: Image, folder: Path, scale: int) -> Times:
 
 def room(photo: Image, folder: Path, scale: int) -> Times:
     """the room, 100 objects with places all around"""
-    filled(folder, View.of(photo, (0, 0, 32, 32)), 100 * scale)
+    filled(folder, View.of(photo[:32, :32]), 100 * scale)
     with Memory(folder) as memory, memory.together():
         for number, direction in enumerate(unit(np.random.default_rng(0).normal(size=(100 * scale, 3))), 1):
             position, ray = tuple((EYES + 6 * direction).tolist()), SightRay(EYES, tuple(direction.tolist()))
