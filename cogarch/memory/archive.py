@@ -13,12 +13,13 @@ from typing import Annotated, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import msgspec
+from msgspec.structs import astuple
 
 from cogarch.errors import CogarchError
 from cogarch.memory.changes import Changes
 from cogarch.memory.contents import Contents
 from cogarch.memory.records import Origin
-from cogarch.memory.view_checks import LARGEST_PICTURE, checked_view
+from cogarch.memory.view_checks import LARGEST_PICTURE, CheckedView, checked_view
 from cogarch.vision.view import View
 
 FORMAT = 2  # as 1, whose views were not checked when they were taught
@@ -95,7 +96,6 @@ class _Merger:
     def __init__(self, memory: Changes, archive: ZipFile, unchecked: bool) -> None:
         """With `unchecked`, a bad view may have been in the memory, and is no sign of a damaged archive."""
         self._memory, self._archive, self._unchecked = memory, archive, unchecked
-        self._left_out: set[str] = set()
         objects = memory.catalogue().objects
         self._labels = {known.id: known.labels for known in objects}
         self._owners: dict[bytes, set[int]] = {}
@@ -104,11 +104,15 @@ class _Merger:
                 self._owners.setdefault(_fingerprint(stored.view), set()).add(known.id)
 
     def add(self, arriving: _Object) -> Iterator[int]:
-        object_id = self._match(arriving)
+        object_id = None if arriving.name is None else self._memory.find(arriving.name)
+        lessons = [(lesson, list(self._views(lesson, object_id))) for lesson in arriving.lessons]
+        if arriving.name is None:
+            owners = (self._owners_of(view) for _, views in lessons for view in views)
+            object_id = min(next(filter(None, owners), ()), default=None)
         settled = self._labels.get(object_id or 0, {})  # where the two disagree, this memory is right
         labels: dict[str, bool] = {}
-        for lesson in sorted(arriving.lessons, key=lambda lesson: lesson.origin != "taught"):
-            views = [view for view in self._views(lesson) if object_id not in self._owners_of(view)]
+        for lesson, arrived in sorted(lessons, key=lambda pair: pair[0].origin != "taught"):
+            views = [view for view in arrived if object_id not in self._owners_of(view)]
             labels |= {
                 category: value for category, value in lesson.labels.items() if category not in settled
             }
@@ -120,22 +124,18 @@ class _Merger:
                 object_id, labels = change.object_id, {}
                 yield from change.view_ids
 
-    def _match(self, arriving: _Object) -> int | None:
-        if arriving.name is not None:
-            return self._memory.find(arriving.name)
-        views = (view for lesson in arriving.lessons for view in self._views(lesson))
-        return next((owner for view in views for owner in sorted(self._owners_of(view))), None)
-
-    def _views(self, lesson: _Lesson) -> Iterator[View]:
+    def _views(self, lesson: _Lesson, object_id: int | None) -> Iterator[View]:
+        """The lesson's views, checked. Those that the object has already are passed over without decoding."""
         limit = LARGEST_UNCHECKED_PICTURE if self._unchecked else LARGEST_PICTURE
-        for listed in (view for view in lesson.views if view.picture not in self._left_out):
+        for listed in lesson.views:
             view = _read_view(self._archive, listed, limit)
+            if object_id in self._owners_of(view):
+                continue
             try:
-                yield checked_view(view, any_format=self._unchecked)
+                yield CheckedView(*astuple(checked_view(view, any_format=self._unchecked)))
             except CogarchError as error:
                 if not self._unchecked:
                     raise ValueError(f"{listed.picture!r} is no view, since {error}") from error
-                self._left_out.add(listed.picture)
                 log.warning(f"the view {listed.picture!r} is left out, since {error}")
 
     def _owners_of(self, view: View) -> set[int]:

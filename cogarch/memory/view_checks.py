@@ -16,12 +16,16 @@ LARGEST_PICTURE = 4 << 20  # bytes
 MOST_PIXELS = 64_000_000
 
 
+class CheckedView(View, frozen=True):
+    """What `checked_view` has returned, marked so that `checked_views` does not decode it again."""
+
+
 def checked_views(views: Iterable[View]) -> list[View]:
     """The views as they are stored. An error names the first that is bad, and its field."""
     checked = []
     for index, view in enumerate(views):
         try:
-            checked.append(checked_view(view))
+            checked.append(view if isinstance(view, CheckedView) else checked_view(view))
         except CogarchError as error:
             raise CogarchError(
                 f"cannot learn from `views[{index}]`: {error}. Nothing was changed."

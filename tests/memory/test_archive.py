@@ -1,4 +1,5 @@
 import json
+from unittest.mock import patch
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import cv2
@@ -35,6 +36,15 @@ def test_an_import_is_the_same_memory_and_a_second_adds_nothing(memory, exported
     assert len(copy.merge(exported).view_ids) == 4
     assert copy.merge(exported).view_ids == []
     assert everything(copy) == everything(memory)
+
+
+def test_an_import_decodes_each_view_once_and_none_that_its_named_object_has(exported):
+    copy = Memory()
+    with patch("cv2.imdecode", wraps=cv2.imdecode) as decode:
+        copy.merge(exported)
+        assert decode.call_count == 2 * 4  # a picture and a mask
+        copy.merge(exported)
+        assert decode.call_count == 2 * (4 + 1)  # the object without a name
 
 
 def test_an_import_adds_to_an_object_and_leaves_its_labels(exported, view):
