@@ -70,7 +70,8 @@ class Changes(Contents):
             object_id = self.object_id(who)
             newest = views[-SELF_TAUGHT_PER_OBJECT:]
             _, view_ids = self._add_lesson(object_id, newest, {}, "self-taught", _time(now))
-            self._erase_self_taught(self._view_ids(object_id, "self-taught")[:-SELF_TAUGHT_PER_OBJECT])
+            oldest = self._view_ids(object_id, "self-taught")[:-SELF_TAUGHT_PER_OBJECT]
+            self._erase_self_taught(oldest, [object_id])
             return Change("self_teach", object_id=object_id, name=self._name(object_id), view_ids=view_ids)
 
         return self._journal.once(entry_id, "self_teach", apply)
@@ -90,16 +91,16 @@ class Changes(Contents):
 
         def apply() -> Change:
             object_id = None if who is None else self.object_id(who)
-            view_ids = [
-                view_id
+            lessons = [
+                lesson
                 for lesson in self.lessons()
                 if lesson.origin == "self-taught"
                 and lesson.time >= since
                 and object_id in (None, lesson.object_id)
                 and (views is None or not set(views).isdisjoint(lesson.view_ids))
-                for view_id in lesson.view_ids
             ]
-            self._erase_self_taught(view_ids)
+            view_ids = [view_id for lesson in lessons for view_id in lesson.view_ids]
+            self._erase_self_taught(view_ids, [lesson.object_id for lesson in lessons])
             name = None if object_id is None else self._name(object_id)
             return Change("undo_self_taught", object_id=object_id, name=name, view_ids=view_ids)
 
@@ -114,12 +115,14 @@ class Changes(Contents):
         def apply() -> Change:
             journal = self._journal
             wanted = journal.last_lesson() if change is None else journal.find(change, undone=False).lesson_id
-            lesson = next((lesson for lesson in self.lessons() if lesson.id == wanted), None)
-            if lesson is None or not lesson.view_ids:
+            rows = self._db.rows(
+                "SELECT id, object_id FROM views_in_use WHERE lesson_id = ? ORDER BY id", wanted
+            )
+            if not rows:
                 raise CogarchError("there is no recent lesson to correct; rename the object instead")
             object_id, new = self._find_or_add(name)
-            moved = Change("correct", object_id=object_id, view_ids=lesson.view_ids, new=new)
-            recorded = journal.record(moved, lesson_id=lesson.id, moved_from=lesson.object_id)
+            moved = Change("correct", object_id=object_id, view_ids=[view_id for view_id, _ in rows], new=new)
+            recorded = journal.record(moved, lesson_id=wanted, moved_from=rows[0][1])
             return Effects(self._db, recorded).apply()
 
         return self._journal.once(entry_id, "correct", apply)
@@ -283,11 +286,13 @@ class Changes(Contents):
         )
         return [view_id for (view_id,) in rows]
 
-    def _erase_self_taught(self, view_ids: list[int]) -> None:
+    def _erase_self_taught(self, view_ids: list[int], object_ids: list[int]) -> None:
+        """Erase views of these objects, and those of their self-taught lessons that are left with none."""
         self._db.erase("DELETE FROM views WHERE id IN (SELECT value FROM json_each(?))", json.dumps(view_ids))
         self._db.rows(
-            """DELETE FROM lessons WHERE origin = 'self-taught'
-            AND NOT EXISTS (SELECT 1 FROM views WHERE lesson_id = lessons.id)"""
+            """DELETE FROM lessons WHERE object_id IN (SELECT value FROM json_each(?))
+            AND origin = 'self-taught' AND NOT EXISTS (SELECT 1 FROM views WHERE lesson_id = lessons.id)""",
+            json.dumps(object_ids),
         )
 
 

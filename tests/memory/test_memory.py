@@ -101,6 +101,22 @@ def test_self_taught_views_are_bounded_and_can_be_taken_back(memory, view):
     assert len(memory.lessons()) == 1
 
 
+def test_self_teaching_and_correcting_take_no_more_steps_among_many_objects(view):
+    def steps(objects):
+        memory, seen, counted = Memory(), view(), []
+        for number in range(objects):
+            memory.self_teach(memory.teach(f"thing {number}", [seen]).object_id, [seen])
+        memory._db._connection.set_progress_handler(lambda: counted.append(1), 1)
+        memory.self_teach("thing 0", [seen] * SELF_TAUGHT_PER_OBJECT)
+        memory.correct("mug", change=2)
+        memory._db._connection.set_progress_handler(None, 1)
+        memory.undo_self_taught("thing 2")
+        assert all(lesson.view_ids for lesson in memory.lessons())
+        return len(counted)
+
+    assert steps(100) < 1.1 * steps(10)
+
+
 def test_features_are_kept_by_version_and_go_with_their_view(memory, view):
     (view_id,) = memory.teach("mug", [view()]).view_ids
     tokens = np.arange(6, dtype=np.float16).reshape(2, 3).T
