@@ -70,8 +70,15 @@ class KeptViews:
 
     def labels_of(self, example: Example) -> list[float]:
         # A guess of our own is no ground for further guesses.
-        groups = self.groups.completed(example.labels, self.categories) if example.taught else None
-        return groups or [example.labels.get(category, 0.0) for category in self.categories]
+        given = example.categories if example.taught else ()
+        if (groups := frozenset(map(self.groups.of, given))) not in self._implied:
+            self._implied[groups] = {name: self.groups.implied(name, given) for name in self.categories}
+        return [example.labels.get(name) or implied for name, implied in self._implied[groups].items()]
+
+    @cached_property
+    def _implied(self) -> dict[frozenset[str | None], dict[str, float]]:
+        """What follows for each category, by the groups that an object has a category of."""
+        return {}
 
     def _by_view(self, values: np.typing.ArrayLike) -> NDArray[Any]:
         return np.repeat(values, [len(example.views) for example in self.examples], axis=0)

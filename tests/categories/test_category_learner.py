@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from cogarch import CogarchError
 from cogarch.categories.describers import PretrainedDescriber
 from cogarch.categories.detectors import Detector
-from cogarch.categories.groups import Groups
+from cogarch.categories.groups import PROBABLY, Groups
+from cogarch.categories.kept import Example, KeptViews
 from cogarch.categories.learner import ROUNDS_PER_OBJECT, Learner
 from cogarch.categories.settings import Settings
 from cogarch.categories.supervisor import estimated_thresholds
@@ -226,6 +227,19 @@ def test_new_sides_of_a_lone_object_do_not_widen_its_category():
     before = learner.strengths(strangers)
     assert learner.bootstrap(world[0, 0]).outcome == "learned" and before["kind 0"].any()
     assert_alike(learner.strengths(strangers), before)
+
+
+def test_labels_are_what_was_said_or_else_what_follows_from_a_persons_words():
+    said = [{"cup": 1}, {"box": 1}, {"box": 1, "red": 1}, {"red": -1}, {"cup": 0.5}]
+    examples = [Example(n, n, np.ones((1, 2)), labels, taught=n < 4) for n, labels in enumerate(said)]
+    groups = Groups({"cup": "shape", "box": "shape"}, {"shape": True})
+    assert KeptViews(examples, groups, ["cup", "box", "red", "green"]).labels.tolist() == [
+        [1, -1, 0, 0],
+        [-1, 1, 0, 0],
+        [-1, 1, 1, -PROBABLY],
+        [0, 0, -1, 0],
+        [0.5, 0, 0, 0],
+    ]
 
 
 def test_categories_that_go_together_do_not_count_against_each_other():
