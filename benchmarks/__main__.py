@@ -26,6 +26,7 @@ SPEED = (
     "bags",
     "live",
     "library",
+    "sizes",
     "category_lessons",
     "scaling",
     "survival",

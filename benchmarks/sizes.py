@@ -166,7 +166,7 @@ def categories(_: Image, folder: Path, scale: int) -> Times:
             vectors = np.tile(vector, (3, 1))
             vectors[:, PRETRAINED_LOOKS] = unit(random.normal(middle, 1, vectors.shape)[:, PRETRAINED_LOOKS])
             ids = memory.teach(None, [view] * 3, {kind: True}).view_ids
-            memory.features.put(describer.version, {i: {"vector": v} for i, v in zip(ids, vectors)})
+            memory.features.put(describer.version, {id_: {"vector": vectors[n]} for n, id_ in enumerate(ids)})
     with Categorizer(folder) as learner:
         yield "opening", cpu(lambda: learner.categories)
         learner.teach(sides[:2], {"cup": True}, "cup")  # loads the networks
