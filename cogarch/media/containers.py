@@ -26,7 +26,7 @@ _STREAM_OPTIONS = {
 _PLAYLISTS = {"hls", "dash", "concat", "imf"}  # formats that name other URLs
 _OVER_TLS = ("https:", "rtsps:", "rtmps:")
 _UNTRUSTED = (
-    "TLS failed, most likely because its certificate is not trusted, is out of date or names another host. "
+    "its certificate is not trusted, is out of date or names another host. "
     "To trust the camera's own certificate, or your lab's authority, set SSL_CERT_FILE to its PEM file"
 )
 
@@ -130,8 +130,10 @@ def _opening(source: str | Path) -> Iterator[None]:
         yield
     except av.FFmpegError as error:
         # PyAV's own message holds the whole URL, so it must stay out of tracebacks too.
-        refused = error.errno == errno.EIO and str(source).lower().startswith(_OVER_TLS)
-        cause = _UNTRUSTED if refused else _cause(source, error)
+        cause = _cause(source, error)
+        if error.errno == errno.EIO and is_url(source):  # FFmpeg gives the same code for each of these
+            over_tls = str(source).lower().startswith(_OVER_TLS)
+            cause = f"its host name is unknown, or {_UNTRUSTED if over_tls else 'the connection broke'}"
         raise CogarchError(f"cannot open {shown(source)}: {cause}") from None
 
 

@@ -3,6 +3,8 @@ import re
 import socketserver
 import ssl
 import struct
+import subprocess
+import sys
 import threading
 import traceback
 from contextlib import contextmanager, suppress
@@ -23,6 +25,7 @@ from cogarch.media.containers import shown
 from cogarch.media.sound import read_sound
 from cogarch.media.video import open_video
 from tests.media.recordings import film, number_of, picture
+from tests.network import ONLY_LOOPBACK, need_namespaces
 
 PASSWORD = "s3cret"
 FRAMES = 20
@@ -157,6 +160,14 @@ def test_a_dropped_stream_is_an_error_and_can_be_opened_again(tmp_path, capfd, h
             assert watch(url, r"127\.0\.0\.1:\d+ was lost")[: FRAMES - 2] == list(range(FRAMES - 2))
     assert watch(url, "Connection refused") == []
     assert PASSWORD not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "https"])
+def test_an_unknown_host_is_given_as_a_cause(scheme):
+    need_namespaces()
+    code = f"from cogarch.media.containers import *; open_container('{scheme}://camera.example').__enter__()"
+    result = subprocess.run([*ONLY_LOOPBACK, sys.executable, "-c", code], capture_output=True, check=False)
+    assert b"camera.example: its host name is unknown" in result.stderr
 
 
 def test_a_wrong_password_is_reported():
