@@ -3,6 +3,7 @@
 Commands are called in this process, so their times leave out Python's start and its imports.
 """
 
+import gc
 import io
 import json
 import sqlite3
@@ -47,6 +48,7 @@ NAMES = [
 
 
 def cpu(work: Callable[..., object], *arguments: object, repeats: int = 1) -> float:
+    gc.collect()  # or the work would be charged for what preparing it left behind
     began = time.process_time()
     for _ in range(repeats):
         work(*arguments)
@@ -54,10 +56,11 @@ def cpu(work: Callable[..., object], *arguments: object, repeats: int = 1) -> fl
 
 
 def command(*words: object) -> float:
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
-        began = time.process_time()
-        assert cli.main([*map(str, words)]) == 0, errors.getvalue()
-    return time.process_time() - began
+    def run() -> None:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+            assert cli.main([*map(str, words)]) == 0, errors.getvalue()
+
+    return cpu(run)
 
 
 def filled(folder: Path, view: View, objects: int, views: int = 1) -> None:
