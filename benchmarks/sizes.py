@@ -109,7 +109,7 @@ def history(photo: Image, folder: Path, scale: int) -> Times:
 def scenarios(_: Image, folder: Path, scale: int) -> Times:
     """the assistant's 19 actors"""
     copies = [{"use": "office_assistant", "under": f"desk{number}"} for number in range(scale)]
-    (file := folder / "desks.yaml").write_text(json.dumps({"include": copies, "external": ["desk*"]}))
+    (file := folder / "desks.yaml").write_text(json.dumps({"include": copies}))
     command("check", "office_assistant")  # imports the actors
     for name in "check", "graph":
         yield f"`{name}`", command(name, file)

@@ -5,8 +5,7 @@ import json
 from collections import defaultdict
 
 from cogarch.cli import scenario_flags
-from cogarch.framework.scenario.graph import Graph
-from cogarch_blackboard.entry import overlap
+from cogarch.framework.scenario.graph import Graph, Wire, by_key
 
 configure_for = scenario_flags.add_arguments
 
@@ -40,13 +39,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _edges(graph: Graph) -> dict[tuple[str, str], str]:
     wires = graph.wires()
-    written = [(w.actor, w.key) for w in wires if w.use in ("writes", "asks")]
-    written += [("(clients)", key) for key in graph.external]
+    clients = [Wire("(clients)", key, key, None, "writes") for key in graph.external]
+    writers = by_key([*(wire for wire in wires if wire.use in ("writes", "asks")), *clients])
     keys = defaultdict(set)
     for read in (wire for wire in wires if wire.use in ("handles", "reads")):
-        for writer, key in written:
-            if overlap(key, read.key):
-                keys[writer, read.actor].add(key)
+        for written in writers(read.key):
+            keys[written.actor, read.actor].add(written.key)
     return {pair: ", ".join(sorted(names)) for pair, names in keys.items()}
 
 

@@ -1,6 +1,6 @@
 """Finds faults in a scenario's wiring before anything starts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import inspect
@@ -8,18 +8,19 @@ from msgspec import inspect
 from cogarch.framework.ports import type_name
 from cogarch.framework.scenario.classes import registered_handlers, registered_writers
 from cogarch.framework.scenario.contracts import Requirement
-from cogarch.framework.scenario.graph import RUNTIME_KEYS, Graph, Part, Wire
+from cogarch.framework.scenario.graph import RUNTIME_KEYS, Graph, Part, Wire, by_key
 from cogarch.framework.scenario.interface import interface, overrides
 from cogarch.framework.scenario.nodes import suggestion
 from cogarch_blackboard.entry import overlap
 
 _DECLARE = "list it under `external`."
+_WRITING = "writes", "asks"
 _RECORDS = inspect.StructType | inspect.DataclassType | inspect.TypedDictType
 
 
 def problems(graph: Graph) -> Iterator[str]:
     wires = graph.wires()
-    writers = [wire for wire in wires if wire.use in ("writes", "asks")]
+    overlapping = by_key(wires)
     for part in graph.parts.values():
         yield from (f"{part.where}: {problem}" for problem in _replicas(part))
     explained: set[str] = set()  # the other ends of these keys need no message of their own
@@ -28,8 +29,14 @@ def problems(graph: Graph) -> Iterator[str]:
         yield f"{part.where}: {_left_out(part, requirement, wires)}"
     for wire in (wire for wire in wires if wire.key not in explained):
         where = f"{graph.parts[wire.actor].where}: {wire.actor}.{wire.port}"
-        excused = [*graph.external, *graph.optional, *graph.parts[wire.actor].kind.traits.optional]
-        yield from (f"{where} {problem}" for problem in _wire(wire, wires, writers, excused))
+        excused = [*graph.external, *graph.optional, *_optional(graph.parts[wire.actor])]
+        yield from (f"{where} {problem}" for problem in _wire(wire, overlapping, excused))
+
+
+def _optional(part: Part) -> list[str]:
+    """The keys that an actor does without, wherever `keys` or a prefix has sent their ports."""
+    optional, defaults = part.kind.traits.optional, interface(part.kind).default_keys
+    return [*optional, *(part.plan.keys[port] for port, key in defaults.items() if key in optional)]
 
 
 def _replicas(part: Part) -> Iterator[str]:
@@ -78,12 +85,14 @@ def _left_out(part: Part, requirement: Requirement, wires: list[Wire]) -> str:
     return f"the role {part.plan.name} must {requirement.verb} {keys}: give {part.kind.__name__} {remedy}"
 
 
-def _wire(wire: Wire, wires: list[Wire], writers: list[Wire], external: list[str]) -> Iterator[str]:
-    sources = [other for other in writers if overlap(other.key, wire.key)]
-    outside = any(overlap(key, wire.key) for key in (*external, *RUNTIME_KEYS))
+def _wire(wire: Wire, overlapping: Callable[[str], list[Wire]], external: list[str]) -> Iterator[str]:
+    def outside() -> bool:
+        return any(overlap(key, wire.key) for key in (*external, *RUNTIME_KEYS))
+
+    sources = [other for other in overlapping(wire.key) if other.use in _WRITING]
     if wire.use in ("handles", "reads"):
-        if not sources and not outside:
-            known = {other.key for other in writers} | set(external)
+        if not sources and not outside():
+            known = {other.key for other in overlapping("*") if other.use in _WRITING} | set(external)
             typo = suggestion(wire.key, known).partition("; choose")[0] or "."
             hint = f".{would}" if (would := _would(registered_writers(wire.key))) else typo
             yield f"reads {wire.key!r}, which nothing writes{hint} If a client does, {_DECLARE}"
@@ -91,8 +100,8 @@ def _wire(wire: Wire, wires: list[Wire], writers: list[Wire], external: list[str
             if not fits(source.type, wire.type):
                 yield f"reads {type_name(wire.type)} from {wire.key!r}, but {_describe(source, source.type)}"
     elif wire.use == "asks":
-        handlers = [other for other in wires if other.use == "handles" and overlap(other.key, wire.key)]
-        if not handlers and not outside:
+        handlers = [other for other in overlapping(wire.key) if other.use == "handles"]
+        if not handlers and not outside():
             hint = _would(registered_handlers(wire.key))
             yield f"asks {wire.key!r}, which nothing handles.{hint} If a client does, {_DECLARE}"
         for handler in handlers:

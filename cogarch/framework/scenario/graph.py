@@ -1,7 +1,9 @@
 """A checked scenario: its actors, and the keys between them."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -11,6 +13,7 @@ from cogarch.framework.ports import Input, Output, Question
 from cogarch.framework.scenario.contracts import Contract
 from cogarch.framework.scenario.interface import interface
 from cogarch.framework.scenario.typed import convert
+from cogarch_blackboard.entry import overlap
 from cogarch_blackboard.work import Interest, Role
 
 RUNTIME_KEYS = ("actors", "graph", "log")  # written by the run itself
@@ -40,6 +43,22 @@ class Wire:
     use: Literal["writes", "asks", "handles", "reads"]
     stream: bool = False
     answer: Any = None
+
+
+def by_key(wires: Sequence[Wire]) -> Callable[[str], list[Wire]]:
+    """Index wires. The result gives those whose key overlaps a key, in their order."""
+    places = defaultdict(list)
+    for place, wire in enumerate(wires):
+        places[wire.key].append(place)
+    patterns = {key for key in places if key.endswith("*")}
+
+    @cache
+    def overlapping(key: str) -> list[Wire]:
+        candidates = places.keys() if key.endswith("*") else patterns | (places.keys() & {key})
+        found = (place for other in candidates if overlap(other, key) for place in places[other])
+        return [wires[place] for place in sorted(found)]
+
+    return overlapping
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,10 @@ def test_nothing_need_write_a_key_that_an_actor_does_without(folder):
         load(folder, "actors: {s: {use: 'mine.py:Speller'}}")
 
 
+def test_an_actor_does_without_its_optional_keys_under_a_prefix_too(folder):
+    assert "left/dialogue" in load(folder, "include: [{use: office_assistant, under: left}]").parts
+
+
 def settings(graph, name="doubler"):
     return graph.parts[name].build().settings
 
