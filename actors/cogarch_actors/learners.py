@@ -1,6 +1,6 @@
 """VPL's two ways of learning. In each, one replica leads, and all of them share out feature extraction."""
 
-from collections import deque
+from collections import defaultdict, deque
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -11,14 +11,15 @@ from msgspec import Struct
 from cogarch import Output, Question, on
 from cogarch.config import Amount, Config
 from cogarch.memory.requests import ChangeWanted, SelfTeach, UndoSelfTaught
-from cogarch.messages import Catalogue, Change, Glimpse, Model, Training
+from cogarch.messages import Catalogue, Change, Model, Side, Training, View
 from cogarch_actors.describing import Description, ViewLearner
 from cogarch_blackboard import AnswerError
 
 if TYPE_CHECKING:
     from cogarch.recognition.model import ObjectModel
 
-MOST_SIDES = 24  # that wait to be judged; older ones are passed over
+MOST_SIDES = 96  # that wait to be judged; older ones are passed over
+ROUND_SIDES = 8  # that are judged between two trainings
 
 
 class Extraction(Struct):
@@ -125,11 +126,17 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
         self.pause = pause
         self.trained: Model | None = None
         self.self_taught_at: int | None = None  # the memory's revision after the last such lesson
-        self.sides: deque[Glimpse] = deque(maxlen=MOST_SIDES)
+        self.sides: deque[Side] = deque(maxlen=MOST_SIDES)
+
+    def setup(self) -> None:
+        from cogarch.recognition.self_teaching import SideJudge
+
+        super().setup()
+        self.judge = SideJudge(self.describer)
 
     @on("sides")
-    def note_side(self, glimpse: Glimpse) -> None:
-        self.sides.append(glimpse)
+    def note_side(self, side: Side) -> None:
+        self.sides.append(side)
 
     async def start(self) -> None:
         from cogarch.recognition.training import named_views
@@ -158,25 +165,29 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
             print(f"took back {len(undone.view_ids)} self-taught views that look like another object")
 
     async def learn_sides(self) -> None:
-        """Keep at most one of each object, since that may make its other sides familiar."""
+        """Judge one round of them. A change to the memory ends it early, since training comes first."""
         from cogarch.recognition.decision import Decider
         from cogarch.recognition.model import ObjectModel
-        from cogarch.recognition.self_teaching import new_side
+        from cogarch.recognition.training import named_views
 
-        model = ObjectModel.from_state(self.trained.state) if self.trained and self.sides else None
-        if not model or not model.learned:
+        trained = self.trained
+        model = ObjectModel.from_state(trained.state) if trained and self.sides else None
+        if not (trained and model and model.learned and model.settings.pretrained):
             self.sides.clear()
             return
-        decider, taught, later = Decider(model), set[int](), []
-        while self.sides and self.trained and self.catalogue and self.catalogue.memory == self.trained.memory:
-            glimpse = self.sides.popleft()
-            view, key = glimpse.view, glimpse.object
-            if key in taught:
-                later.append(glimpse)
-            elif view and key in model.views and (side := new_side(self.describer, decider, view, key)):
-                taught.add(key)
-                await self.self_teach(SelfTeach(key, [side]))
-        self.sides = deque(later, MOST_SIDES)
+        decider, found = Decider(model), defaultdict[int, list[View]](list)
+        self.judge.begin_round()
+        for _ in range(ROUND_SIDES):
+            if self.stale or not self.sides:
+                break
+            side = self.sides.popleft()
+            if side.object in model.views and (view := self.judge.new_view(decider, side)):
+                found[side.object].append(view)
+            await self.context.sleep(0)
+        for key, views in found.items():
+            catalogue = self.catalogue
+            if catalogue and catalogue.memory == trained.memory and key in named_views(catalogue):
+                await self.self_teach(SelfTeach(key, views))
 
     async def self_teach(self, lesson: SelfTeach) -> None:
         try:

@@ -49,6 +49,7 @@ class Recognition(Actor, patience=30, optional=("objects",)):
         from cogarch.recognition.estimator import Estimator
 
         self.describer = Describer(self.config, self.extractor)
+        self.describer.load()  # or the first names would wait for it
         self.estimator = None if self.classifier is None else Estimator(self.classifier())
 
     @on("model", initial=True, latest=True)

@@ -3,7 +3,7 @@ from cogarch.categories.rounds import Round
 from cogarch.categories.settings import CONFIGS
 from cogarch.categories.tracks import Glimpses, TrackViews, is_surely_named, track_of
 from cogarch.config import Config, Share
-from cogarch.messages import Catalogue, Glimpse
+from cogarch.messages import Catalogue, Glimpse, Side
 
 ROUND_VIEWS = 16  # a track with this many votes at once, and begins again
 
@@ -12,7 +12,7 @@ class BootstrapSupervisor(Actor, divide_by="track"):
     """Collects the views of each track, and decides what may be learned from them without a tutor."""
 
     bootstrap = Question(TrackViews, Round)
-    sides = Output(Glimpse)
+    sides = Output(Side)
     rounds = Output(Round)
 
     def __init__(self, config: Config = "default", enabled: bool = True, sure: Share = 0.7) -> None:
@@ -32,8 +32,9 @@ class BootstrapSupervisor(Actor, divide_by="track"):
         key = glimpse.camera, glimpse.track
         if glimpse.view and self.enabled:
             self.glimpses.add(glimpse)
-            if self.settings.guarded and is_surely_named(self.glimpses[key], self.sure):
-                self.sides.put(glimpse)
+            if self.settings.guarded and glimpse.object is not None:
+                sure = is_surely_named(self.glimpses[key], self.sure)
+                self.sides.put(Side(*key, glimpse.object, glimpse.view, sure))
         if glimpse.view is None or len(self.glimpses[key]) == ROUND_VIEWS:
             glimpses = self.glimpses.take(key)
             if len(glimpses) >= self.settings.fewest_views:

@@ -43,9 +43,8 @@ class Glimpses:
 
 
 def is_surely_named(glimpses: list[Glimpse], sure: float) -> bool:
-    """Whether a track has a name now, has had no other, and recognition has at some time been sure of it."""
-    known = glimpses[-1].object
-    alone = known is not None and {glimpse.object for glimpse in glimpses} <= {known, None}
+    """Whether a track has had no other name than its present one, and has at some time scored `sure`."""
+    alone = {glimpse.object for glimpse in glimpses} <= {glimpses[-1].object, None}
     return alone and any(glimpse.score >= sure for glimpse in glimpses)
 
 

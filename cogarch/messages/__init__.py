@@ -5,7 +5,7 @@ from cogarch.messages.cameras import ClientFrame, Frame, OfFrame, Source
 from cogarch.messages.categories import Categorised, CategoryAnswer, CategoryQuestion
 from cogarch.messages.dialogue import Answer, CommandCall, Menu
 from cogarch.messages.display import Button, Buttons, Page, Picture
-from cogarch.messages.recognition import Detected, Found, Model, Training
+from cogarch.messages.recognition import Detected, Found, Model, Side, Training
 from cogarch.messages.scene import Glimpse, Naming, Objects, Select, Selection, Tracked
 from cogarch.messages.speech import Attending, Audio, Heard, Utterance
 from cogarch.messages.vision import (
@@ -61,6 +61,7 @@ __all__ = [
     "Regions",
     "Select",
     "Selection",
+    "Side",
     "Sighting",
     "Source",
     "Spatial",

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from cogarch.geometry import Box, Image
 from cogarch.messages.cameras import OfFrame
+from cogarch.vision.view import View
 
 
 class Detected(Struct):
@@ -34,6 +35,16 @@ class Model(Struct):
     objects: list[tuple[int, list[int]]]  # each one's id, and the views of it that it has learned
     state: dict[str, Any]
     memory: str | None = None  # the `Catalogue.memory` that it was made from
+
+
+class Side(Struct):
+    """A look at a named track, from which its object may be learned better."""
+
+    camera: str
+    track: int
+    object: int
+    view: View
+    sure: bool  # a person gave the track this name, or recognition has at some time been sure of it
 
 
 class Training(Struct):

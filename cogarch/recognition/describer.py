@@ -61,6 +61,11 @@ class Describer:
     def appearance(self) -> Appearance:
         return Appearance()
 
+    def load(self) -> None:
+        """Load now the networks that a live search needs, rather than at their first use."""
+        if self.settings.pretrained:
+            _ = self.appearance, self.outliner.close_up_network
+
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Spread over the threads. The work itself must not call this."""
         return list((self._pool.map if self._threads > 1 else map)(work, items))

@@ -9,6 +9,8 @@ from cogarch.vision.gathering import Gatherer
 
 _FIRMEST = 1.5  # the most evidence, of which each look that finds the object gives 1
 _DOUBT = 0.75  # lost with each look that misses it: a name outlives one miss, and not two
+_NAMELESS_WAIT = 1.0  # seconds
+_NEW_LOOK = 0.15  # between thumbnails; half of what a lesson asks, since things pass by within seconds
 
 
 @dataclass
@@ -27,8 +29,13 @@ class TrackBelief:
     looks: list[tuple[Frame, Box, list[int]]] = field(default_factory=list)
     seen: float = 0.0
     reported: float | None = None  # when a sighting was last written, if it is in view
-    gatherer: Gatherer = field(default_factory=Gatherer)
+    gatherer: Gatherer = field(default_factory=lambda: Gatherer(difference=_NEW_LOOK))
     glimpsed: float = 0.0
+
+    @property
+    def glimpse_due(self) -> float:
+        """Orders the tracks. A named one has its turn more often, since its looks teach its object."""
+        return self.glimpsed + _NAMELESS_WAIT * (self.object is None)
 
     def tell(self, object_id: int) -> None:
         self.object, self.score, self.evidence, self.told = object_id, 1.0, _FIRMEST, True

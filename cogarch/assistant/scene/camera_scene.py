@@ -210,7 +210,7 @@ class CameraScene:
         self._ended.clear()
         clear = [track for track in self._tracks.visible() if not self._covered(track.box)]
         if clear and self.now >= self._glimpsed + _GLIMPSE_EVERY:
-            due = min(clear, key=lambda track: self._beliefs[track.id].glimpsed)
+            due = min(clear, key=lambda track: self._beliefs[track.id].glimpse_due)
             track, box = due.id, due.box
             belief = self._beliefs[track]
             first = not belief.glimpsed
