@@ -9,7 +9,7 @@ import tempfile
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from cogarch.media.video import open_video
 from cogarch.media.video_writer import write_video
 
 RATE, HALF = 30, 500  # of the walk: frames a second, and in its first half
+RUNS = 6  # of the second half in real time, since which frames get a look differs from run to run
+REST = 30  # seconds for which the camera stands still after the first half, while the learner catches up
 DRIFT = 50  # pixels by which the walk's poses may be off
 
 
@@ -50,7 +52,7 @@ def teach_walk(folder: Path, memory: Path) -> None:
                     recognizer.teach(name, image, box=lesson["box"])
 
 
-def walk(folder: Path, shown: Shown) -> tuple[str, str]:
+def walk(folder: Path, shown: Shown) -> tuple[float, float, str]:
     """The shares named and wrong, and how long a thing that comes into view waits for its name."""
     with (folder / "places.csv").open(newline="") as file:
         places = {(int(row["frame"]), row["name"]): row for row in csv.DictReader(file)}
@@ -77,7 +79,7 @@ def walk(folder: Path, shown: Shown) -> tuple[str, str]:
     ]
     wrong = sum(not hit for _, _, hit in names) / max(len(names), 1)
     soon = f"{statistics.median(waits):.1f} s; {sum(wait <= 2 for wait in waits)} of {len(waits)} within 2 s"
-    return f"{statistics.mean(named):.1%}; {wrong:.1%}", soon
+    return statistics.mean(named), wrong, soon
 
 
 def gestures(folder: Path, shown: Shown) -> str:
@@ -92,26 +94,32 @@ def gestures(folder: Path, shown: Shown) -> str:
 
 def self_teaching(folder: Path, scratch: Path, host: str) -> Iterator[Row]:
     """The walk's second half, after a restart, with and without what was self-taught on the first."""
-    halves = [scratch / "first.mp4", scratch / "second.mp4"]
-    for half, frames in zip(halves, (slice(HALF), slice(HALF, None)), strict=True):
-        with open_video(folder / "camera.mp4") as video:
-            chosen = islice(video, frames.start, frames.stop)
-            write_video(half, ((number / RATE, image) for number, (_, image) in enumerate(chosen)))
+    with open_video(folder / "camera.mp4") as video:
+        images = [image for _, image in video]
+    first, second = scratch / "first.mp4", scratch / "second.mp4"
+    for half, frames in (
+        (first, images[:HALF] + images[HALF - 1 : HALF] * REST * RATE),
+        (second, images[HALF:]),
+    ):
+        write_video(half, ((number / RATE, image) for number, image in enumerate(frames)))
     teach_walk(folder, without := scratch / "without")
-    Shown(halves[0], watched := shutil.copytree(without, scratch / "watched"), host)
-    with cogarch.Recognizer(watched) as recognizer:
-        recognizer.consolidate()  # as the assistant would have, had it run on
+    Shown(first, watched := shutil.copytree(without, scratch / "watched"), host)
+    scores: dict[Path, list[tuple[float, float]]] = {without: [], watched: []}
+    for _ in range(RUNS if host == "ray" else 1):
+        for memory, runs in scores.items():
+            runs.append(walk(folder, Shown(second, memory, host, HALF, learn=False))[:2])
     for memory, label in (without, "as taught"), (watched, "after watching the first"):
-        named, _ = walk(folder, Shown(halves[1], memory, host, HALF, learn=False))
-        yield Row(f"second half of the walk, {host}, {label}: named; wrong", named)
+        named, wrong = zip(*scores[memory], strict=True)
+        mean = f"{statistics.mean(named):.1%} ({min(named):.1%} to {max(named):.1%}); {statistics.mean(wrong):.1%}"
+        yield Row(f"second half of the walk, {host}, {label}: named; wrong", mean)
 
 
 def measure(data: Path) -> Iterator[Row]:
     for host, label in ("ray", "in real time"), ("stepped", "stepped, where a look takes no time"):
         with tempfile.TemporaryDirectory() as scratch:
             teach_walk(data / "walk", memory := Path(scratch, "walk"))
-            named, soon = walk(data / "walk", Shown(data / "walk" / "camera.mp4", memory, host))
-            yield Row(f"walk, {label}: named; wrong", named, target="92%; 1.5%")
+            named, wrong, soon = walk(data / "walk", Shown(data / "walk" / "camera.mp4", memory, host))
+            yield Row(f"walk, {label}: named; wrong", f"{named:.1%}; {wrong:.1%}", target="92%; 1.5%")
             yield Row(f"walk, {label}: from coming into view to the name", soon, target="2 s")
             selected = gestures(
                 data / "gestures", Shown(data / "gestures" / "camera.mp4", Path(scratch, "none"), host)

@@ -11,7 +11,7 @@ arguments:
 settings:
   recognition: {learner: "${learner}"}
 
-external: [utterance, select, client/*, memory/*, question/answer, speaking, show_maps]
+external: [utterance, select, client/*, memory/*, question/ask, question/answer, speaking, show_maps]
 
 # The assistant does without these, so the actors that write or answer them may be left out.
 optional:

@@ -1,6 +1,7 @@
 """VPL's two ways of learning. In each, one replica leads, and all of them share out feature extraction."""
 
 from collections import defaultdict, deque
+from contextlib import suppress
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -11,7 +12,7 @@ from msgspec import Struct
 from cogarch import Output, Question, on
 from cogarch.config import Amount, Config
 from cogarch.memory.requests import ChangeWanted, SelfTeach, UndoSelfTaught
-from cogarch.messages import Catalogue, Change, Model, Side, Training, View
+from cogarch.messages import Catalogue, Change, Model, Naming, Side, Training, View
 from cogarch_actors.describing import Description, ViewLearner
 from cogarch_blackboard import AnswerError
 
@@ -107,7 +108,7 @@ class FastLearner(ObjectLearner):
         return _message(model, catalogue)
 
 
-class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
+class CompleteLearner(ObjectLearner, background=True, optional=("sides", "naming")):
     """Trains all three stages afresh, from distorted copies of every view, whenever teaching pauses.
 
     Between trainings it judges the `sides` that named tracks have shown, and keeps the new ones as views.
@@ -127,6 +128,7 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
         self.trained: Model | None = None
         self.self_taught_at: int | None = None  # the memory's revision after the last such lesson
         self.sides: deque[Side] = deque(maxlen=MOST_SIDES)
+        self.found: defaultdict[int, list[View]] = defaultdict(list)  # in the present round, by object
 
     def setup(self) -> None:
         from cogarch.recognition.self_teaching import SideJudge
@@ -137,6 +139,15 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
     @on("sides")
     def note_side(self, side: Side) -> None:
         self.sides.append(side)
+
+    @on("naming")
+    async def take_back(self, naming: Naming) -> None:
+        """A thing that had the wrong name may have been learned under it, on this track or an earlier one."""
+        if naming.right is False:
+            self.sides = deque((side for side in self.sides if side.object != naming.object), MOST_SIDES)
+            self.found.pop(naming.object, None)
+            with suppress(AnswerError):  # the object has been forgotten
+                await self.change.ask(UndoSelfTaught(naming.object), timeout=60)
 
     async def start(self) -> None:
         from cogarch.recognition.training import named_views
@@ -175,17 +186,17 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides",)):
         if not (trained and model and model.learned and model.settings.pretrained):
             self.sides.clear()
             return
-        decider, found = Decider(model), defaultdict[int, list[View]](list)
+        decider = Decider(model)
         self.judge.begin_round()
         for _ in range(ROUND_SIDES):
             if self.stale or not self.sides:
                 break
             side = self.sides.popleft()
             if side.object in model.views and (view := self.judge.new_view(decider, side)):
-                found[side.object].append(view)
+                self.found[side.object].append(view)
             await self.context.sleep(0)
-        for key, views in found.items():
-            catalogue = self.catalogue
+        while self.found:
+            (key, views), catalogue = self.found.popitem(), self.catalogue
             if catalogue and catalogue.memory == trained.memory and key in named_views(catalogue):
                 await self.self_teach(SelfTeach(key, views))
 

@@ -212,10 +212,11 @@ class Hub:
         def give_up() -> None:
             if write.asker is caller:
                 write.asker = None
-                self.refuse(caller, NoAnswer(f"no answer to {write.receipt.key} within {timeout:g} s"))
+                self.refuse(caller, NoAnswer(f"no answer to {write.receipt.key} within {waited:.3g} s"))
 
-        timeout = request.timeout
-        self._alarm(timeout, give_up)
+        # A client that asks again gives only the time that it has left.
+        waited = request.timeout + (self.clock() - write.receipt.time if known else 0)
+        self._alarm(request.timeout, give_up)
 
     def _reply_with(self, caller: Caller, entries: list[Packed]) -> None:
         self.reply(caller, entries=list(filter(None, map(self._portable, entries))))

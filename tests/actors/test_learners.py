@@ -4,7 +4,7 @@ import numpy as np
 import cogarch
 from cogarch.memory import Memory
 from cogarch.memory.requests import SelfTeach, Teach
-from cogarch.messages import Glimpse, View
+from cogarch.messages import Glimpse, Naming, View
 from cogarch.vision.simulated_desk import position, render
 from tests.generated import turntable
 
@@ -57,6 +57,11 @@ def test_a_surely_named_track_teaches_its_new_sides_and_nothing_that_it_slips_on
         assert self_taught_after(2, 0.55, *turned) == 1
         assert self_taught_after(2, 0.9, *turned) == 1
         assert len(run.board.get("model/complete").value["objects"][0][1]) == 2
+
+        run.board.put("naming", Naming("desk", 2, known, right=False))
+        assert self_taught_after(3, 0.55, *turned) == 0
+        assert self_taught_after(3, 0.55, *mug) == 0  # a convincing look, which vouches for its track
+        assert self_taught_after(3, 0.55, *turned) == 1
 
 
 def test_after_a_reload_to_another_memory_the_models_are_that_ones(tmp_path):
