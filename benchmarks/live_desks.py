@@ -110,7 +110,8 @@ def self_teaching(folder: Path, scratch: Path, host: str) -> Iterator[Row]:
             runs.append(walk(folder, Shown(second, memory, host, HALF, learn=False))[:2])
     for memory, label in (without, "as taught"), (watched, "after watching the first"):
         named, wrong = zip(*scores[memory], strict=True)
-        mean = f"{statistics.mean(named):.1%} ({min(named):.1%} to {max(named):.1%}); {statistics.mean(wrong):.1%}"
+        spread = f" ({min(named):.1%} to {max(named):.1%})" if named[1:] else ""
+        mean = f"{statistics.mean(named):.1%}{spread}; {statistics.mean(wrong):.1%}"
         yield Row(f"second half of the walk, {host}, {label}: named; wrong", mean)
 
 

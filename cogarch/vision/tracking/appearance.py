@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 _LOG = np.log(np.arange(256, dtype=np.float32) + 16)
 # Log brightness and two log chromaticities, each in units of the most that shade and noise may change it.
 _TOLERANT = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [-1, 1, 0]]) / [[0.45], [0.27], [0.33]]
+_MOST_AROUND = 0.3  # of the object's colours, as a share of those on it; chosen on the walk
 _BINS = 8, 16, 16
 _TO_BINS = np.array([[1, 0, 0, -6], [0, 2, 0, 6], [0, 0, 2, 7]], float)
 
@@ -57,6 +58,11 @@ class KeyView:
         self._near = cv2.dilate(inside.view(np.uint8), np.ones((13, 13), np.uint8)) > 0
         self.plain = not self._own.any() or self.texture[self._own].std() < 2.5
         self.corners = find_corners(self.texture, self._own, count=24, spacing=4)
+
+    def stands_out(self, tile: Floats) -> bool:
+        """Whether the object's colours end near its outline. In other light, the ground may have them too."""
+        belonging = self._palette.belonging(tile)
+        return bool(belonging[~self._near].mean() < _MOST_AROUND * belonging[self._near].mean())
 
     def spread_of(self, tile: Floats, free: Mask) -> tuple[Point, float]:
         """The centre and the radius of the object's colours in a tile, near where this view has it."""

@@ -189,7 +189,8 @@ class Target:
         first = self._fit(self._first, scene, pose, free)
         if first.quality >= 1.2:  # the first view has not drifted
             pose = first.pose
-        else:  # the print on a turning object slides round it with the pose; its colours pull that back
+        elif self._first.stands_out(self._tile(scene, pose)):
+            # The print on a turning object slides round it with the pose. Its colours pull that back.
             (x, y), spread = self._first.spread_of(self._first.tile, free)
             (now_x, now_y), now_spread = self._first.spread_of(self._tile(scene, pose), free)
             grown = np.clip(now_spread / spread, 0.9, 1.1) ** 0.5

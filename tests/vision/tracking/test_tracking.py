@@ -1,11 +1,12 @@
+import csv
 import json
-from itertools import permutations
+from itertools import islice, permutations
 
 import cv2
 import numpy as np
 import pytest
 
-from cogarch.geometry import iou, scaled
+from cogarch.geometry import iou, longer_side, scaled, widened
 from cogarch.media.images import read_image
 from cogarch.media.video import open_video
 from cogarch.vision import simulated_desk as desk
@@ -199,3 +200,19 @@ def test_a_bottle_is_followed_while_a_hand_tilts_and_moves_it(data):
             overlaps.append(iou(visible(tracker)[1], (x, y, x + width, y + height)))
     assert np.quantile(overlaps, 0.1) > 0.5
     assert np.median(overlaps) > 0.75
+
+
+@pytest.mark.parametrize("first", [501, 510, 520])
+def test_a_white_mug_does_not_spread_over_a_table_that_the_exposure_turns_white(data, first):
+    with (data / "walk/places.csv").open(newline="") as file:
+        rows = {int(row["frame"]): row for row in csv.DictReader(file) if row["name"] == "white mug"}
+    x, y, radius = (float(rows[first][column]) for column in ("x", "y", "radius"))
+    tracker = Tracker()
+    with open_video(data / "walk/camera.mp4") as video:
+        for frame, (time, image) in islice(enumerate(video), first, 690):
+            tracker.update(image, frame, time)
+            if frame == first:
+                tracker.add(widened((x, y, x, y), 0, 1.2 * radius))
+            if frame == 640:
+                assert longer_side(visible(tracker)[1]) < 3 * float(rows[frame]["radius"])
+    assert not visible(tracker)  # it has left the picture
