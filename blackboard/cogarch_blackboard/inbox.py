@@ -33,6 +33,7 @@ class Inbox:
     def __init__(self, context: zmq.Context[Any], folder: Folder) -> None:
         self.address = f"{folder.path}/inbox"
         self.skipped = 0
+        self.overtaken = False  # the reader sets it if it found an entry's array overwritten
         self._queue: zmq.Socket[bytes] = context.socket(zmq.PULL)
         self._queue.rcvhwm = 0  # a full queue would turn away the newest
         self._queue.bind(f"ipc://{self.address}")
@@ -49,7 +50,7 @@ class Inbox:
         messages: Iterator[Any] = iter(self._queued(1) if source is self._queue else self._piped())
         for message in messages:
             entry = unpack_entry(message)
-            if -FRESH < clock.now() - entry.time < FRESH:
+            if -FRESH < clock.now() - entry.time < FRESH and not self.overtaken:
                 yield [entry]
             else:
                 rest = map(unpack_entry, [*messages, *self._piped(), *self._queued(MOST_QUEUED)])

@@ -40,6 +40,17 @@ def test_a_reader_that_keeps_up_gets_each_entry_by_itself(ends, monkeypatch):
     assert [[entry.seq for entry in batch] for batch in batches] == [[0], [1], [2]]
 
 
+def test_a_reader_that_the_writer_has_overtaken_goes_on_with_the_newest(ends, monkeypatch):
+    monkeypatch.setattr(inbox, "FRESH", 60)
+    writer, reader = ends
+    for seq in range(5):
+        writer.send(message("n", seq, 0))
+    batches = reader.take(reader.sources[0], lambda key: False)
+    assert [entry.seq for entry in next(batches)] == [0]
+    reader.overtaken = True
+    assert ([[entry.seq for entry in batch] for batch in batches], reader.skipped) == ([[4]], 3)
+
+
 @pytest.mark.parametrize("age", [60, -60], ids=["behind", "by another node's clock"])
 def test_a_reader_that_is_behind_gets_the_newest_and_all_that_it_joins(ends, age):
     writer, reader = ends
