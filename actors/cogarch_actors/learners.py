@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from cogarch import Output, Question, on
+from cogarch import Entry, Output, Question, on
 from cogarch.config import Amount, Config
 from cogarch.memory.requests import ChangeWanted, SelfTeach, UndoSelfTaught
 from cogarch.messages import Catalogue, Change, Model, Naming, Side, Training, View
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cogarch.recognition.model import ObjectModel
 
 MOST_SIDES = 96  # that wait to be judged; older ones are passed over
+MOST_DENIED = 64  # tracks that are remembered as wrongly named
 ROUND_SIDES = 8  # that are judged between two trainings
 
 
@@ -128,22 +129,27 @@ class CompleteLearner(ObjectLearner, background=True, optional=("sides", "naming
         self.trained: Model | None = None
         self.self_taught_at: int | None = None  # the memory's revision after the last such lesson
         self.sides: deque[Side] = deque(maxlen=MOST_SIDES)
+        self.denied: deque[Naming] = deque(maxlen=MOST_DENIED)
         self.found: defaultdict[int, list[View]] = defaultdict(list)  # in the present round, by object
 
     def setup(self) -> None:
         from cogarch.recognition.self_teaching import SideJudge
 
         super().setup()
-        self.judge = SideJudge(self.describer)
+        self.judge, self.began = SideJudge(self.describer), self.context.now()
 
     @on("sides")
     def note_side(self, side: Side) -> None:
-        self.sides.append(side)
+        """A side may have been seen before its name was denied, and come only now."""
+        if Naming(side.camera, side.track, side.object, right=False) not in self.denied:
+            self.sides.append(side)
 
-    @on("naming")
-    async def take_back(self, naming: Naming) -> None:
+    @on("naming", initial=True)  # so that the leading replica gets each
+    async def take_back(self, entry: Entry[Naming]) -> None:
         """A thing that had the wrong name may have been learned under it, on this track or an earlier one."""
-        if naming.right is False:
+        naming = entry.value
+        if naming.right is False and entry.time >= self.began and self.context.owns(0):
+            self.denied.append(naming)
             self.sides = deque((side for side in self.sides if side.object != naming.object), MOST_SIDES)
             self.found.pop(naming.object, None)
             with suppress(AnswerError):  # the object has been forgotten

@@ -212,7 +212,9 @@ class Hub:
         def give_up() -> None:
             if write.asker is caller:
                 write.asker = None
-                self.refuse(caller, NoAnswer(f"no answer to {write.receipt.key} within {waited:.3g} s"))
+                self.refuse(
+                    caller, NoAnswer(f"no answer to {write.receipt.key} within {round(waited, 2):g} s")
+                )
 
         # A client that asks again gives only the time that it has left.
         waited = request.timeout + (self.clock() - write.receipt.time if known else 0)

@@ -16,6 +16,7 @@ import zmq
 from cogarch_blackboard.clock import clock
 from cogarch_blackboard.entry import Packed, unpack_entry
 from cogarch_blackboard.framing import OVERHEAD, READ_BYTES, Splitter, framed
+from cogarch_blackboard.mappings import times_overwritten
 from cogarch_blackboard.poller import Source
 from cogarch_blackboard.shared_memory import Folder
 
@@ -33,7 +34,6 @@ class Inbox:
     def __init__(self, context: zmq.Context[Any], folder: Folder) -> None:
         self.address = f"{folder.path}/inbox"
         self.skipped = 0
-        self.overtaken = False  # the reader sets it if it found an entry's array overwritten
         self._queue: zmq.Socket[bytes] = context.socket(zmq.PULL)
         self._queue.rcvhwm = 0  # a full queue would turn away the newest
         self._queue.bind(f"ipc://{self.address}")
@@ -45,12 +45,14 @@ class Inbox:
     def take(self, source: Source, keeps: Callable[[str], bool] = lambda key: True) -> Iterator[list[Packed]]:
         """Yield what waits at a source that is ready: one entry at a time, while the reader keeps up.
 
-        Once it is behind, yield all the rest at once; of keys that it need not keep, only the newest.
+        Once it is behind, or has found an array overwritten, yield all the rest at once; of keys that it need
+        not keep, only the newest.
         """
         messages: Iterator[Any] = iter(self._queued(1) if source is self._queue else self._piped())
+        overwritten = times_overwritten()
         for message in messages:
             entry = unpack_entry(message)
-            if -FRESH < clock.now() - entry.time < FRESH and not self.overtaken:
+            if -FRESH < clock.now() - entry.time < FRESH and times_overwritten() == overwritten:
                 yield [entry]
             else:
                 rest = map(unpack_entry, [*messages, *self._piped(), *self._queued(MOST_QUEUED)])

@@ -25,7 +25,7 @@ LEAST_WEIGHT = 2**19  # of an open array, for its file descriptors
 READING = fcntl.LOCK_SH | fcntl.LOCK_NB
 
 _decode_layout = msgpack.Decoder(tuple[str, str, tuple[int, ...]]).decode  # file, dtype and shape
-_opened = [0]
+_opened, _overwritten = [0], [0]
 # An array may die on any thread, in the middle of any line, so each change to these is one operation.
 _idle: dict[bytes, "_Mapping"] = {}  # by layout
 _held: set["_Mapping"] = set()
@@ -87,7 +87,8 @@ def open_array(code: int, data: memoryview) -> NDArray[Any]:
             array = (_idle.pop(layout, None) or _Mapping(layout)).open(generation)
         else:
             array = _copied(layout, generation)
-    except (FileNotFoundError, BlockingIOError):
+    except (FileNotFoundError, BlockingIOError, Overwritten):
+        _overwritten[0] += 1
         raise Overwritten from None
     _opened[0] += max(array.nbytes, LEAST_WEIGHT)
     return array
@@ -107,6 +108,11 @@ def _copied(layout: bytes, generation: bytes) -> NDArray[Any]:
 def opened_bytes() -> int:
     """The bytes opened so far, by which a holder of many entries can tell how much it has pinned."""
     return _opened[0]
+
+
+def times_overwritten() -> int:
+    """How often this process has come too late for an array."""
+    return _overwritten[0]
 
 
 def close_idle() -> None:

@@ -1,5 +1,6 @@
 """A schedule's objects: a folder with a label table, class folders, a file of features, or generated ones."""
 
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -102,13 +103,14 @@ class Data:
         if not categories:
             raise CogarchError(f"{table} needs a row for each object, and a column for each category")
         root = table.parent / "images" if (table.parent / "images").is_dir() else table.parent
-        folders, things = {folder for folder in root.iterdir() if folder.is_dir()}, []
+        # A table's cells have their accents composed, and names from macOS have them apart.
+        folders = {unicodedata.normalize("NFC", each.name): each for each in root.iterdir() if each.is_dir()}
+        things = []
         for row in rows:
             name = row["object"]
             if name in self._photos:
                 raise row.error(f"the object {name!r} has a row already")
-            folder = row.file("object", root)
-            self._photos[name] = list_photos(folder) if folder in folders else []
+            self._photos[name] = list_photos(folders[name]) if name in folders else []
             if not self._photos[name]:
                 raise row.error(f"there are no photos of {name!r} in a folder of that name in {root}")
             things.append(

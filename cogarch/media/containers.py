@@ -94,7 +94,7 @@ def _open_https(url: str, timeout: float) -> InputContainer:
         if failed:  # FFmpeg tries further parts before PyAV raises the error, which a second would replace
             return io.BytesIO()
         try:
-            return _Download(part, timeout, options)
+            return _download(part, timeout, options)
         except CogarchError:
             failed = True
             raise
@@ -103,16 +103,22 @@ def _open_https(url: str, timeout: float) -> InputContainer:
     return _open_url(url, timeout, one_by_one, format="hls", io_open=open_part)
 
 
-class _Download:
-    """A playlist, or a segment or key that it names, as a file that FFmpeg reads."""
+def _download(part: str, timeout: float, options: dict[str, str]) -> "_Download | io.BytesIO":
+    """A playlist, or a segment or key that it names. One that the server lacks is left empty."""
+    url = part.removeprefix("crypto+")  # which marks a segment that is encrypted
+    if not url.lower().startswith(("https:", "data:")):
+        raise CogarchError(f"an https playlist names {shown(url)}, which is not https")
+    with _opening(url), suppress(av.HTTPNotFoundError, av.HTTPServerError):
+        return _Download(url, _open_url(part, timeout, options, format="data"))
+    return io.BytesIO()
 
-    def __init__(self, url: str, timeout: float, options: dict[str, str]) -> None:
-        self._url = url.removeprefix("crypto+")  # which marks a segment that is encrypted
-        if not self._url.lower().startswith(("https:", "data:")):
-            raise CogarchError(f"an https playlist names {shown(self._url)}, which is not https")
-        with _opening(self._url):
-            self._container = _open_url(url, timeout, options, format="data")
-        self._packets, self._rest = self._container.demux(), b""
+
+class _Download:
+    """The bytes at a URL, as a file that FFmpeg reads."""
+
+    def __init__(self, url: str, container: InputContainer) -> None:
+        self._url, self._container = url, container
+        self._packets, self._rest = container.demux(), b""
 
     def read(self, size: int) -> bytes:
         with reading(self._url):

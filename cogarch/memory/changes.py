@@ -86,7 +86,7 @@ class Changes(Contents):
     ) -> Change:
         """Erase the views that were self-taught from a time on, of one object or of all.
 
-        With `views`, only those that came from the same track as one of these.
+        With `views`, only those that were self-taught together with one of these.
         """
 
         def apply() -> Change:

@@ -84,4 +84,4 @@ class Source(Struct):
     lost: bool = False  # it is being opened again, or its client has stopped sending
     camera: str | None = None  # the name that a client gave it; without one, it has its writer's
     fault: str | None = None  # why the client's last frame could not be used
-    unused: bool = False  # it is open to clients, and none has sent it a frame yet
+    unused: bool = False  # it is open to clients, and none has sent it a frame since its actor started

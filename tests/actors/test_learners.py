@@ -59,9 +59,12 @@ def test_a_surely_named_track_teaches_its_new_sides_and_nothing_that_it_slips_on
         assert len(run.board.get("model/complete").value["objects"][0][1]) == 2
 
         run.board.put("naming", Naming("desk", 2, known, right=False))
+        assert self_taught_after(2, 0.9, *turned) == 0  # it was under way
         assert self_taught_after(3, 0.55, *turned) == 0
         assert self_taught_after(3, 0.55, *mug) == 0  # a convincing look, which vouches for its track
         assert self_taught_after(3, 0.55, *turned) == 1
+        run.kill("complete_learner")
+        assert self_taught_after(3, 0.9, *mug) == 1  # the old denial is not carried out again
 
 
 def test_after_a_reload_to_another_memory_the_models_are_that_ones(tmp_path):

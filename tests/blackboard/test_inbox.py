@@ -1,6 +1,7 @@
 from contextlib import closing
 from itertools import chain
 
+import numpy as np
 import pytest
 import zmq
 
@@ -8,6 +9,8 @@ from cogarch_blackboard import Entry, inbox
 from cogarch_blackboard.clock import clock
 from cogarch_blackboard.codec import encode
 from cogarch_blackboard.inbox import Inbox, Line
+from cogarch_blackboard.mappings import Overwritten, open_array
+from cogarch_blackboard.ring import MOST_SLOTS, Ring, SlotFiles
 from cogarch_blackboard.shared_memory import Folder
 
 
@@ -40,14 +43,16 @@ def test_a_reader_that_keeps_up_gets_each_entry_by_itself(ends, monkeypatch):
     assert [[entry.seq for entry in batch] for batch in batches] == [[0], [1], [2]]
 
 
-def test_a_reader_that_the_writer_has_overtaken_goes_on_with_the_newest(ends, monkeypatch):
+def test_a_reader_that_the_writer_has_overtaken_goes_on_with_the_newest(ends, monkeypatch, tmp_path):
     monkeypatch.setattr(inbox, "FRESH", 60)
     writer, reader = ends
     for seq in range(5):
         writer.send(message("n", seq, 0))
     batches = reader.take(reader.sources[0], lambda key: False)
     assert [entry.seq for entry in next(batches)] == [0]
-    reader.overtaken = True
+    with closing(Ring(SlotFiles(tmp_path))) as ring, pytest.raises(Overwritten):
+        first, *_ = (ring.share(np.zeros(100)) for _ in range(2 * MOST_SLOTS))
+        open_array(first.code, first.data)
     assert ([[entry.seq for entry in batch] for batch in batches], reader.skipped) == ([[4]], 3)
 
 

@@ -233,6 +233,13 @@ def test_hls_plays_over_https(tmp_path, monkeypatch, trusted, options):
         assert [number_of(image) for _, image in video] == list(range(FRAMES)) and not video.live
 
 
+def test_a_segment_that_has_expired_is_passed_over(tmp_path, trusted):
+    playlist = film(tmp_path / "desk.m3u8", TIMES, key_every=5, hls_time="0.5")
+    (tmp_path / "desk1.ts").unlink()
+    with serving(Files, "https", playlist, trusted) as url, open_video(playlist_at(url)) as video:
+        assert [number_of(image) for _, image in video] == [*range(5), *range(10, FRAMES)]
+
+
 @pytest.mark.parametrize("first", [0, 2], ids=["every segment", "later segments"])
 @pytest.mark.parametrize(("scheme", "message"), [("https", "is not trusted"), ("http", "is not https")])
 def test_segments_need_a_trusted_certificate_too(tmp_path, trusted, capfd, scheme, message, first):

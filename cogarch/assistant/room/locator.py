@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -43,11 +43,17 @@ class _Selected:
 
 
 class Locator:
-    """It does nothing while frames have no `spatial`. `covered` says whether a hand hides a box."""
+    """It does nothing while frames have no `spatial`.
 
-    def __init__(self, camera: str, rooms: Mapping[World, Room], covered: Callable[[Box], bool]) -> None:
+    `known` holds the objects that are not forgotten, and `covered` says whether a hand hides a box.
+    """
+
+    def __init__(
+        self, camera: str, rooms: Mapping[World, Room], known: Container[int], covered: Callable[[Box], bool]
+    ) -> None:
         self.world: World | None = None  # of the last frame that had one
         self._camera, self._rooms, self._shots = camera, rooms, RecentShots(covered)
+        self._known = known
         self._bonds: dict[int, _Bond] = {}
         self._ended: dict[int, _Bond] = {}  # with the present frame
         self._shown: dict[int, Tracked] = {}
@@ -104,7 +110,7 @@ class Locator:
         if naming.right:
             before = self._bonds.get(track)
             if bond := bond or self._bind_selection(track, naming.object, spots):
-                self._tell(room, track, bond, before)
+                self._tell(room, bond, before)
         elif bond:
             del self._bonds[track]
             if naming.right is False:
@@ -142,7 +148,7 @@ class Locator:
                 taken = [spot for spot, other in matched.items() if shared(other, box) < _APART]
                 matched[spot := spots.take(seen, self._camera, taken)] = box
                 spot.outline = spot.outline if outline is None or seen.cut else outline
-                self._vouch(room, detection.object, spot, detection.score, box)
+                self._vouch(room, detection.object, spot, detection.score, self._taken(box))
             elif near := room.objects[detection.object].fitting(shot.observe(box, with_depth=False)):
                 matched[near] = box
         shot.forget_depth()
@@ -176,10 +182,9 @@ class Locator:
         position, spread = estimate.located
         return replace(sighting, world=self.world, position=position, spread=spread, ray=estimate.last.ray)
 
-    def _tell(self, room: Room, track: int, bond: _Bond, before: _Bond | None) -> None:
+    def _tell(self, room: Room, bond: _Bond, before: _Bond | None) -> None:
         """Believe a person's name for a thing, and no longer the names that recognition gave it before."""
-        shown = self._shown.get(track)
-        mistaken = room.rivals(bond.object, bond.spot, self._taken(shown.box) if shown else [])
+        mistaken = room.rivals(bond.object, bond.spot, self._taken())
         if before and before is not bond:
             mistaken.append((before.object, before.spot))
         for other, spot in mistaken:
@@ -189,10 +194,11 @@ class Locator:
         bond.spot.contested = False
         room.objects[bond.object].vouch(bond.spot, TOLD)
 
-    def _vouch(self, room: Room, object_id: int, spot: Spot, score: float, box: Box) -> None:
+    def _vouch(self, room: Room, object_id: int, spot: Spot, score: float, taken: Collection[Spot]) -> None:
         """Note a sure match. It moves no object onto a thing that is better known as another."""
         if not spot.trusted:
-            spot.contested = any(r.score > score for _, r in room.rivals(object_id, spot, self._taken(box)))
+            rivals = room.rivals(object_id, spot, taken)
+            spot.contested = any(other in self._known and rival.score > score for other, rival in rivals)
         room.objects[object_id].vouch(spot, score)
 
     def _bind_selection(self, track: int, object_id: int, spots: Spots) -> _Bond | None:
@@ -224,7 +230,7 @@ class Locator:
                 object_id, spots.take(seen, self._camera, taken), shot.time
             )
         if bond.spot.came_from is None:  # else the track's score was earned at another place
-            self._vouch(room, object_id, bond.spot, thing.score, thing.box)
+            self._vouch(room, object_id, bond.spot, thing.score, self._taken())
         if not seen.cut and not self._shots.covered(thing.box):
             self._shots.picture(bond.spot, thing.box)
 

@@ -57,7 +57,7 @@ class CameraScene:
         self.now = 0.0
         self.stopped = False  # the camera gives no frames, so nothing is in view but what is selected
         self.selector = Selector(tracks)
-        self.locator = Locator(tracks.camera, rooms, self._covered)
+        self.locator = Locator(tracks.camera, rooms, names, self._covered)
         self._names, self._tracks = names, tracks
         self._beliefs: defaultdict[int, TrackBelief] = defaultdict(TrackBelief)
         self._ended: dict[int, TrackBelief] = {}

@@ -138,9 +138,7 @@ class SocketLink:
         for entries in self.inbox.take(source, jobs.needs_all):
             for entry in entries[:-1]:
                 jobs.add(entry)
-            dropped = jobs.dropped
             dispatcher.handle(entries[-1])
-            self.inbox.overtaken = jobs.dropped > dropped
         jobs.dropped, self.inbox.skipped = jobs.dropped + self.inbox.skipped, 0
 
 

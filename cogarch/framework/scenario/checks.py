@@ -36,7 +36,8 @@ def problems(graph: Graph) -> Iterator[str]:
 def _optional(part: Part) -> list[str]:
     """The keys that an actor does without, wherever `keys` or a prefix has sent their ports."""
     optional, defaults = part.kind.traits.optional, interface(part.kind).default_keys
-    return [*optional, *(part.plan.keys[port] for port, key in defaults.items() if key in optional)]
+    ports = [port for port, key in defaults.items() if any(overlap(key, each) for each in optional)]
+    return [*optional, *(part.plan.keys[port] for port in ports)]
 
 
 def _replicas(part: Part) -> Iterator[str]:

@@ -217,6 +217,29 @@ def test_a_thing_is_not_moved_onto_one_that_is_better_known_as_another(room):
     assert user.where("mug")["position"] == near(room.balls["A"])
 
 
+def test_a_forgotten_object_keeps_no_other_off_its_place(room):
+    user = Headset(room)
+    user.teach("C", "cup")
+    user.teach("A", "mug")
+    user.say("forget the cup")
+    room.recognise(C=("mug", 0.9))
+    user.look("C", frames=12)
+    user.look((3, 1.5, 0))
+    assert user.where("mug")["position"] == near(room.balls["C"])
+
+
+def test_a_thing_keeps_its_place_when_one_that_partly_hides_it_is_taught(room):
+    user = Headset(room)
+    user.teach("A", "bowl")
+    user.look((3, 1.5, 0))
+    bowl = room.balls["A"] = 0, 1, -1.5
+    room.balls["B"] = 0.09, 1, -1.48
+    user.look("A")
+    user.teach("B", "cup")
+    user.look((3, 1.5, 0))
+    assert user.where("bowl")["position"] == near(bowl, 0.08)
+
+
 def test_a_thing_that_is_put_in_anothers_place_is_believed_there(room):
     user = Headset(room)
     user.teach("C", "cup")

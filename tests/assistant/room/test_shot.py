@@ -72,7 +72,7 @@ def test_shaky_boxes_give_a_position_within_its_spread_and_none_from_one_spot(se
 class Located:
     def __init__(self):
         self.room = Room(World(camera="camera"))
-        self.locator = Locator("camera", {self.room.world: self.room}, lambda box: False)
+        self.locator = Locator("camera", {self.room.world: self.room}, range(9), lambda box: False)
 
     def places(self):
         return [spot.estimate.located[0] for spot in self.room.objects[1].standing()]

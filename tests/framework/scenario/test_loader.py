@@ -34,6 +34,10 @@ class Speller(Actor, single=True):
     def spell(self, word: str): ...
 
 class PatientSpeller(Speller, optional=("word",)): ...
+
+class Reader(Actor, optional=("words/*",)):
+    @on("words/long")
+    def read(self, word: str): ...
 """
 DOUBLER = "external: [number]\nactors:\n  doubler:\n    use: mine.py:Doubler\n"
 
@@ -58,6 +62,8 @@ def test_nothing_need_write_a_key_that_an_actor_does_without(folder):
 
 def test_an_actor_does_without_its_optional_keys_under_a_prefix_too(folder):
     assert "left/dialogue" in load(folder, "include: [{use: office_assistant, under: left}]").parts
+    (folder / "reader.yaml").write_text("actors: {r: {use: 'mine.py:Reader'}}")
+    assert "left/r" in load(folder, "include: [{use: reader.yaml, under: left}]").parts
 
 
 def settings(graph, name="doubler"):
