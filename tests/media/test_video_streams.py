@@ -104,6 +104,8 @@ class Files(Camera):
         request = self.read_request()
         named = self.server.clip.with_name(re.match(rb"GET /([\w.]+)", request)[1].decode())
         body, status = (named if named.exists() else self.server.clip).read_bytes(), b"200 OK"
+        if named.suffix == ".ts" and not named.exists():
+            body, status = b"", b"404 Not Found"
         if part := re.search(rb"Range: bytes=(\d+)-(\d+)", request):
             status = b"206 Partial Content\r\nContent-Range: bytes %b-%b/%d" % (*part.groups(), len(body))
             body = body[int(part[1]) : int(part[2]) + 1]

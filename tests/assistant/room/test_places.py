@@ -233,7 +233,7 @@ def test_a_thing_keeps_its_place_when_one_that_partly_hides_it_is_taught(room):
     user.teach("A", "bowl")
     user.look((3, 1.5, 0))
     bowl = room.balls["A"] = 0, 1, -1.5
-    room.balls["B"] = 0.09, 1, -1.48
+    room.balls["B"] = 0, 1.06, -1.47
     user.look("A")
     user.teach("B", "cup")
     user.look((3, 1.5, 0))
