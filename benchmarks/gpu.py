@@ -18,6 +18,7 @@ from cogarch import Recognizer
 from cogarch.geometry import centre, iou
 from cogarch.media.images import read_image
 from cogarch.models import inference
+from cogarch.models.dinov2 import DINOV2
 from cogarch.speech.commands import parse
 from cogarch.speech.transcription import Transcriber
 from cogarch.vision.outline import Outliner
@@ -64,7 +65,9 @@ AGREEMENT: dict[str, Callable[[Any, Any], list[bool]]] = {
 
 
 def measure(data: Path) -> Iterator[Row]:
-    if not inference.has_cuda():
+    if not (
+        inference.has_cuda() and inference.is_on_gpu(inference.open_network(DINOV2.folder() / "network.onnx"))
+    ):
         yield Row("on a GPU", "not measured: it needs one, and onnxruntime-gpu")
         return
     on_gpu = ask(data)
