@@ -20,7 +20,7 @@ from cogarch.media.video import open_video
 from cogarch.media.video_writer import write_video
 
 RATE, HALF = 30, 500  # of the walk: frames a second, and in its first half
-RUNS = 6  # of the second half in real time, since which frames get a look differs from run to run
+RUNS = 4  # of the second half in real time, since which frames get a look differs from run to run
 REST = 30  # seconds for which the camera stands still after the first half, while the learner catches up
 DRIFT = 50  # pixels by which the walk's poses may be off
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from cogarch.geometry import Box
+import numpy as np
+from numpy.typing import NDArray
+
+from cogarch.geometry import Box, Image, area, bounds, intersection
 from cogarch.messages import Frame
-from cogarch.vision.gathering import Gatherer
+from cogarch.vision.gathering import Gatherer, thumbnail
 
 _FIRMEST = 1.5  # the most evidence, of which each look that finds the object gives 1
 _DOUBT = 0.75  # lost with each look that misses it: a name outlives one miss, and not two
@@ -31,11 +34,27 @@ class TrackBelief:
     reported: float | None = None  # when a sighting was last written, if it is in view
     gatherer: Gatherer = field(default_factory=lambda: Gatherer(difference=_NEW_LOOK))
     glimpsed: float = 0.0
+    _last_glimpse: tuple[Box, NDArray[np.float32]] | None = None  # its box and thumbnail
 
     @property
     def glimpse_due(self) -> float:
         """Orders the tracks. A named one has its turn more often, since its looks teach its object."""
         return self.glimpsed + _NAMELESS_WAIT * (self.object is None)
+
+    def is_new_look(self, image: Image, box: Box) -> bool:
+        """Whether to glimpse it. A box that was only redrawn shows nothing new.
+
+        Else a still thing would be learned without end, since each new model redraws its box.
+        """
+        last = self._last_glimpse
+        comparable = last and area(
+            intersection(last[0], bounds(image))
+        )  # the picture may have become smaller
+        if last and comparable and np.linalg.norm(thumbnail(image, last[0]) - last[1]) < _NEW_LOOK:
+            return False
+        if new := self.gatherer.offer(image, box) or not last:
+            self._last_glimpse = box, thumbnail(image, box)
+        return new
 
     def tell(self, object_id: int) -> None:
         self.object, self.score, self.evidence, self.told = object_id, 1.0, _FIRMEST, True

@@ -213,9 +213,8 @@ class CameraScene:
             due = min(clear, key=lambda track: self._beliefs[track.id].glimpse_due)
             track, box = due.id, due.box
             belief = self._beliefs[track]
-            first = not belief.glimpsed
             belief.glimpsed = self._glimpsed = self.now
-            if belief.gatherer.offer(image, box) or first:
+            if belief.is_new_look(image, box):
                 glimpses.append(
                     Glimpse(camera, track, self.now, View.of(image, box), belief.object, belief.score)
                 )

@@ -19,6 +19,7 @@ from cogarch.messages import (
     Tracks,
 )
 from cogarch.testing import Harness
+from cogarch.vision.simulated_desk import position, render
 from cogarch_actors.scene import Scene
 
 BOX = 100, 100, 200, 200
@@ -28,10 +29,10 @@ IMAGE = np.zeros((480, 640, 3), np.uint8)
 class SceneHarness(Harness):
     number = 0
 
-    def show(self, *tracks, candidates=6):
+    def show(self, *tracks, candidates=6, image=IMAGE):
         """One more frame with its tracks. Returns the names that are published, by track."""
         self.number += 1
-        self.put("frame", Frame(*self.stamp(), IMAGE), origin=f"frame {self.number}")
+        self.put("frame", Frame(*self.stamp(), image), origin=f"frame {self.number}")
         self.put("tracks", Tracks(*self.stamp(), list(tracks), candidates), origin=f"frame {self.number}")
         return {thing.track: thing.name for thing in self.values("objects")[-1].objects}
 
@@ -51,6 +52,18 @@ def scene():
         scene.put("catalogue", Catalogue(1, [KnownObject(1, "mug", [1], [], {})]))
         scene.show()
         yield scene
+
+
+def test_a_track_is_glimpsed_again_when_its_picture_changes_and_not_when_its_box_is_redrawn(scene):
+    def glimpses_after(box, image):
+        scene.advance(1)
+        scene.show(TrackBox(0, box), image=image)
+        return len(scene.values("glimpse"))
+
+    box, desk = position("calculator", 0), render(0)
+    assert glimpses_after(box, desk) == 1
+    assert glimpses_after(tuple(np.add(box, (-20, 0, 0, -30)).tolist()), desk) == 1
+    assert glimpses_after(box, np.roll(desk, 25, axis=1)) == 2
 
 
 def test_a_report_that_is_older_than_a_new_track_does_not_end_it(scene):
