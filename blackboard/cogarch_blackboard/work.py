@@ -19,6 +19,7 @@ class Role(msgspec.Struct, frozen=True):
     replicas: int
     interests: tuple[Interest, ...]
     inputs: tuple[str, ...] = ()
+    streams: tuple[str, ...] = ()  # the keys that it writes as streams
 
 
 class Route(msgspec.Struct):

@@ -8,7 +8,7 @@ from typing import Any
 
 from cogarch_blackboard import work
 from cogarch_blackboard.backlog import Backlog
-from cogarch_blackboard.entry import Packed, matches
+from cogarch_blackboard.entry import Packed, matches, overlap
 from cogarch_blackboard.errors import AnswerError, BlackboardError
 from cogarch_blackboard.protocol import Reply
 from cogarch_blackboard.store import Store
@@ -187,10 +187,14 @@ class WorkRouter:
         return True
 
     def want(self, patterns: set[str]) -> None:
-        """Say which streams outside clients are watching."""
-        if patterns != self._wanted:
-            self._wanted = frozenset(patterns)
-            self.announce()
+        """Say which keys outside clients are watching. Only the writers of those streams need to hear."""
+        changed, self._wanted = self._wanted ^ patterns, frozenset(patterns)
+        writers = [
+            member.peer
+            for member in self.members.values()
+            if member.active and any(overlap(key, each) for key in member.role.streams for each in changed)
+        ]
+        self._send_routes(writers)
 
     def routes(self) -> work.Routes:
         active = [(m.role, m.ready) for m in self.members.values() if m.active and m.ready]
@@ -201,10 +205,14 @@ class WorkRouter:
         )
 
     def announce(self) -> None:
-        routes = self.routes()
         peers = [m.peer for m in self.members.values() if m.active]
-        for peer in peers + [peer for peer, _ in self._gateways.values()]:
-            self._send(peer, routes)
+        self._send_routes(peers + [peer for peer, _ in self._gateways.values()])
+
+    def _send_routes(self, peers: list[Hashable]) -> None:
+        if peers:
+            routes = self.routes()
+            for peer in peers:
+                self._send(peer, routes)
 
     def _set_role(self, role: Role) -> None:
         self._roles[role.actor] = role

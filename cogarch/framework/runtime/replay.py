@@ -14,6 +14,7 @@ from cogarch.framework.scenario.loader import Recipe
 from cogarch_blackboard import protocol
 from cogarch_blackboard.codec import unpack
 from cogarch_blackboard.entry import matches
+from cogarch_blackboard.work import Role
 
 
 class Player(Actor, local=True):
@@ -45,6 +46,12 @@ class Player(Actor, local=True):
                 context.call(kind(entry.key, entry.value, entry.id, entry.source, entry.origin, began))
 
 
+class _PlayerPart(Part):
+    def role(self, replica: int) -> Role:
+        """It has no ports, and any key that it plays may be a stream."""
+        return replace(super().role(replica), streams=tuple(self.plan.settings["keys"]))
+
+
 @dataclass(frozen=True)
 class Replay(Recipe):
     """A scenario with a `Player` in place of the actors that wrote the played keys."""
@@ -71,6 +78,6 @@ class Replay(Recipe):
         }
         parts = {name: part for name, part in graph.parts.items() if name not in silenced}
         settings = {"path": str(self.recording.absolute()), "keys": played}
-        player = Part(Plan("player", f"{__name__}:Player", settings, {}), Player)
+        player = _PlayerPart(Plan("player", f"{__name__}:Player", settings, {}), Player)
         unwritten = [wire.key for wire in graph.wires() if wire.actor in silenced]
         return Graph({"player": player, **parts}, graph.external, [*graph.optional, *played, *unwritten])

@@ -99,7 +99,8 @@ class Part:
                 Interest(self.plan.keys[p], latest, trigger.initial, everyone) for p in trigger.ports
             ]
         inputs = tuple(wire.key for wire in self.wires() if wire.use == "reads")
-        return Role(self.plan.name, replica, self.plan.replicas, tuple(interests), inputs)
+        streams = tuple(wire.key for wire in self.wires() if wire.stream)
+        return Role(self.plan.name, replica, self.plan.replicas, tuple(interests), inputs, streams)
 
 
 def by_process(parts: Iterable[Part]) -> list[list[tuple[Part, int]]]:

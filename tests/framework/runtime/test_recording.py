@@ -127,6 +127,13 @@ def test_a_viewer_gets_pictures_boxes_and_answers_and_a_replay_only_the_inputs(t
         replay(path, ["answer"])
 
 
+def test_a_client_that_watches_a_replay_is_known_to_its_player(tmp_path):
+    record(path := tmp_path / "r.mcap", "simulated")
+    graph = Replay(scenario("client"), recording=path).assemble()
+    assert "frame" in graph.parts["player"].role(0).streams
+    assert graph.parts["looker"].role(0).streams == ("objects",)
+
+
 def test_keys_that_are_named_are_recorded_alone_and_played(tmp_path):
     record(path := tmp_path / "r.mcap", "simulated", [("utterance", {"text": "hi"})], keys=["answer"])
     assert list(as_a_viewer_reads(path)) == ["answer"]
