@@ -56,7 +56,7 @@ class Cluster:
     def second_node(self):
         """The node runs for the length of a block."""
         resources = "--resource", "learning=3", "--resource", "webcam=1"
-        return _node(self.on_second, SECOND, "--join", f"{HEAD}:6379", *resources)
+        return node(self.on_second, SECOND, "--join", f"{HEAD}:6379", *resources)
 
     def cut_off_second_node(self):
         ip("-n", self.second_namespace, "link", "set", "cable", "down")
@@ -95,12 +95,13 @@ def head_node(private_folder, traces=None):
         elsewhere = f'{mounts} cd {private_folder} && COGARCH_MODELS={private_folder}/models exec "$@"'
         head, second = ["ip", "netns", "exec", a], ["ip", "netns", "exec", b, "sh", "-c", elsewhere, "sh"]
         tracers = [traced(traces / name) if traces else [] for name in ("head", "second")]
-        cleanup.enter_context(_node([*tracers[0], *head], HEAD))
+        cleanup.enter_context(node([*tracers[0], *head], HEAD))
         yield Cluster(head, [*tracers[1], *second], b)
 
 
 @contextmanager
-def _node(prefix, *words):
+def node(prefix, *words):
+    """Runs `cogarch node` for the length of a block."""
     process = subprocess.Popen(
         [*prefix, COGARCH, "node", *words], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
         start_new_session=True, env=os.environ | {"PYTHONUNBUFFERED": "1"},
@@ -112,10 +113,12 @@ def _node(prefix, *words):
             assert line, said
             said += line
         threading.Thread(target=process.stdout.read, daemon=True).start()
-        yield
+        yield process
     finally:
-        family = psutil.Process(process.pid).children(recursive=True)
-        os.killpg(process.pid, signal.SIGKILL)
+        family = []
+        if process.poll() is None:
+            family = psutil.Process(process.pid).children(recursive=True)
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         for member in family:  # workers have process groups of their own
             with suppress(psutil.NoSuchProcess):

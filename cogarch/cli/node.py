@@ -1,6 +1,8 @@
 """cogarch node"""
 
 import argparse
+import signal
+import sys
 
 from cogarch.framework.runtime.cluster import serve_node
 
@@ -21,5 +23,6 @@ def resource(text: str) -> tuple[str, float]:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))  # Ray's command would report Ctrl-C as a failure
     serve_node(arguments.address, arguments.port, arguments.join, dict(arguments.resource))
     return 0

@@ -85,7 +85,7 @@ def execute(recipe: Recipe, arguments: argparse.Namespace) -> int:
         for keys, sink in writers:
             running.tap(keys, sink)
         running.begin()
-        log.info(f"{len(graph.parts)} actors are running. Ctrl-C stops them.")
+        log.info("The actors are running. Ctrl-C stops them.")
         running.wait(arguments.seconds, when_idle=arguments.stepped)
     return 0
 

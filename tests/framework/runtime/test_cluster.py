@@ -9,14 +9,26 @@ import sys
 from types import SimpleNamespace
 
 import cv2
+import psutil
 import pytest
 
 from benchmarks import tour
 from cogarch import CogarchError, start
 from cogarch.cli import main
 from cogarch.vision.simulated_desk import render
-from tests.launching import cogarch, launched, printed
-from tests.network import HEAD, IN_CLUSTER, SECOND, addresses, head_node, traced, two_nodes
+from tests.launching import cogarch, launched, printed, survivors
+from tests.network import (
+    HEAD,
+    IN_CLUSTER,
+    ONLY_LOOPBACK,
+    SECOND,
+    addresses,
+    head_node,
+    need_namespaces,
+    node,
+    traced,
+    two_nodes,
+)
 
 THERE = {"resources": {"learning": 1}}
 LEARNERS_THERE = {"fast_learner": THERE, "complete_learner": THERE}
@@ -34,7 +46,7 @@ class Remote(Actor):
     @on("frame")
     def look(self, frame: Frame):
         if not self.said:
-            print(WORD, self.note.read_text(), frame.size)
+            print(WORD, self.note.read_text(), frame.size, frame.image.sum())
         self.said = True
 """
 
@@ -112,12 +124,13 @@ def test_learners_on_a_second_node_learn_and_come_home_when_it_is_cut_off(tmp_pa
     (tmp_path / "note.txt").write_text("file")
     cv2.imwrite(str(tmp_path / "desk.png"), render(0))
     flags = "--camera", tmp_path / "desk.png", "--microphone=none", "--memory", tmp_path / "memory"
+    flags += ("--send-pictures=lossless",)
     traces = tmp_path_factory.mktemp("traces")
     with (
         two_nodes(tmp_path, traces) as cluster,
         launched(scenario, *flags, f"--ray={HEAD}:6379", folder=tmp_path, prefix=cluster.on_head) as run,
     ):
-        run.expect("remote: code file (640, 480)")
+        run.expect(f"remote: code file (640, 480) {render(0).sum()}\n")
         command = [*cluster.on_head, sys.executable, "-c", CLIENT, run.connection]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
 
@@ -170,6 +183,21 @@ def test_a_job_waits_for_its_node_has_the_camera_there_and_returns_to_it(tmp_pat
     assert f"https://{HEAD}:7421/" in said
     assert "failed" not in said
     assert {HEAD, SECOND} <= addresses(*traces.iterdir()) <= IN_CLUSTER
+
+
+def test_a_node_takes_its_token_from_a_named_file_and_ends_quietly_on_ctrl_c(tmp_path, monkeypatch):
+    need_namespaces()
+    (tmp_path / "token").write_text(secrets.token_hex(32))
+    monkeypatch.delenv("RAY_AUTH_TOKEN", raising=False)
+    monkeypatch.setenv("RAY_AUTH_TOKEN_PATH", str(tmp_path / "token"))
+    with node(ONLY_LOOPBACK, "127.0.0.1") as process:
+        there = "nsenter", f"--net=/proc/{process.pid}/ns/net"
+        words = "run", "tutor", "--ray=127.0.0.1:6379", "--seconds=1", "--print=graph"
+        assert printed(cogarch(*words, prefix=there))
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert not survivors(family, 30)
 
 
 @pytest.mark.parametrize(
