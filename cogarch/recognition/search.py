@@ -30,13 +30,12 @@ from cogarch.recognition.proposals import Place, Proposer
 from cogarch.vision.cutout import Cutout
 from cogarch.vision.distortion import cropped
 from cogarch.vision.hues import has_colour
-from cogarch.vision.outline.segments import Segment
+from cogarch.vision.outline.segments import GROUND_BORDER, Segment
 from cogarch.vision.outline.window import Window
 
 _TAKEN = 0.72  # nothing else is sought on an outline with this score
 _RASTER = 192, 192  # on which candidates are compared, over the whole picture
 _SAME_OUTLINE = 0.8  # an IoU
-_MOST_BORDER = 0.45  # of its window: a mask that holds more is a table or a wall
 _FEWEST_CELLS = 6  # of SAM's 128 x 128
 _FAINTEST = 0.45  # of a place's strength; on the desks, no outline with less was a taught object
 _USUAL_STRENGTH = 0.16  # stands in for that of a box which no object proposed
@@ -180,7 +179,7 @@ class Search:
         window, outlines = prompt.window, []
         for each in sorted(segments, key=lambda each: -each.quality):
             box = window.box(each)
-            if each.mask.sum() >= _FEWEST_CELLS and each.border < _MOST_BORDER and area(box):
+            if each.mask.sum() >= _FEWEST_CELLS and each.border < GROUND_BORDER and area(box):
                 cells = window.mask(each, _RASTER)
                 cells = cells if cells.any() else self.cells_of(box)
                 if self.proposer.mean(self._in_window(cells)) >= _FAINTEST * prompt.strength:

@@ -10,6 +10,7 @@ from cogarch.recognition.decision import IN_A_SCENE, Decider
 from cogarch.recognition.describer import Describer
 from cogarch.vision.cutout import Cutout
 from cogarch.vision.outline.outliner import ROOM
+from cogarch.vision.outline.segments import GROUND_BORDER
 from cogarch.vision.outline.window import Window
 from cogarch.vision.view import View
 
@@ -20,7 +21,6 @@ _REPEATED = 0.9  # the cosine to a self-taught view
 _OUTLINES = 3  # that are described of one look
 _LOOSE = 0.1  # of a track's box, which usually holds some of the ground
 _LEAST_IOU = 0.3  # of an outline and that box
-_MOST_BORDER = 0.45  # of its window: an outline that holds more is the ground
 _MOST_TRACKS = 256  # that are remembered as vouched for
 
 
@@ -64,7 +64,7 @@ class SideJudge:
         segments = [
             each
             for each in (*window.boxed(widened(box, -_LOOSE)), *window.clicked(centre(box)))
-            if each.border < _MOST_BORDER and iou(window.box(each), box) >= _LEAST_IOU
+            if each.border < GROUND_BORDER and iou(window.box(each), box) >= _LEAST_IOU
         ]
         segments.sort(key=lambda each: -each.quality * each.stability)
         masks = [mask for mask in map(window.mask, segments[:_OUTLINES]) if mask.any()]

@@ -13,6 +13,7 @@ PREFERENCE_FOR_LARGE = 0.2  # the power of its area in a mask's merit. Raising i
 PREFERENCE_FOR_SOLID = 0.5  # the power of its solidity. Raising it cuts off handles.
 FURTHER_PROBES = 2
 SURFACE_BORDER = 0.2  # a mask that holds more of the picture's border is a table or a wall
+GROUND_BORDER = 0.45  # the same, for a close window, whose border the object itself may reach
 SPECK = 0.1  # of a mask's largest piece
 
 CELLS = (np.dstack(np.meshgrid(range(GRID), range(GRID))) + 0.5) / GRID  # the place of each cell
