@@ -24,6 +24,7 @@ SPEED = (
     "room",
     "transport",
     "bags",
+    "nodes",
     "live",
     "library",
     "sizes",

@@ -43,6 +43,14 @@ def command(*words: object) -> str:
     return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
 
 
+def record(source: Path, file: Path, *flags: str) -> Path:
+    camera = {"use": "camera", "with": {"source": str(source)}}
+    scenario = file.with_suffix(".yaml")
+    scenario.write_text(json.dumps({"external": ["client/*"], "actors": {"camera": camera}}))
+    command("run", scenario, "--stepped", "--record", file, *flags)
+    return file
+
+
 def positions(walk: Path, bag: Path, memory: Path) -> Row:
     things = json.loads((walk / "walk.json").read_text())["objects"]
     with Recognizer(memory) as recognizer, open_video(walk / "camera.mp4") as video:
@@ -67,11 +75,8 @@ def costs(bag: Path, frames: int, folder: Path) -> Iterator[Row]:
     yield Row(
         f"a bag of {frames} frames: reading one", f"{(time.perf_counter() - start) / frames * 1e3:.1f} ms"
     )
-    scenario, file = folder / "camera.yaml", folder / f"{frames}.mcap"
-    camera = {"use": "camera", "with": {"source": str(bag)}}
-    scenario.write_text(json.dumps({"external": ["client/*"], "actors": {"camera": camera}}))
     start = time.perf_counter()
-    command("run", scenario, "--stepped", "--record", file)
+    file = record(bag, folder / f"{frames}.mcap")
     written = time.perf_counter()
     assert sum(entry.key == "frame" for entry in recorded(file)) == frames
     yield Row(
@@ -88,6 +93,11 @@ def measure(data: Path) -> Iterator[Row]:
         for frames in (100, 1000):
             bag = write_bag(data / "walk", folder / f"bag_{frames}", frames)
             yield from costs(bag, frames, folder)
+        for form in ("jpeg", "lossless"):
+            file = record(data / "walk" / "camera.mp4", folder / f"{form}.mcap", f"--record-pictures={form}")
+            yield Row(
+                f"recording the walk's video, {form}: a frame", f"{file.stat().st_size / frames / 1e3:.0f} kB"
+            )
         yield positions(data / "walk", bag, folder / "memory")
 
 

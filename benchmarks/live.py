@@ -67,9 +67,9 @@ def film(image: Image, path: Path, size: tuple[int, int], seconds: int = 50) -> 
     return path
 
 
-def watch_run(folder: Path, selects: Box | None, *flags: Any) -> dict[str, Any]:
+def watch_run(scenario: str, folder: Path, selects: Box | None, *flags: Any) -> dict[str, Any]:
     """What a client sees of a run of files."""
-    with launched("office_assistant", *flags, folder=folder) as run:
+    with launched(scenario, *flags, folder=folder) as run:
         answers, lags, frames, counts, memory = run.board.watch("answer"), [], set(), [], []
 
         def weigh() -> None:
@@ -110,14 +110,19 @@ def keeping_up(data: Path, folder: Path) -> Iterator[Row]:
     }
     for index, (name, (camera, box)) in enumerate(films.items()):
         memory = shutil.copytree(folder / "taught", folder / f"memory{index}") if box else folder / "empty"
-        seen = watch_run(folder, box, "--camera", camera, "--microphone", sound, "--memory", memory)
+        flags = "--camera", camera, "--microphone", sound
+        seen = watch_run("office_assistant", folder, box, *flags, "--memory", memory)
         ours = f"{seen['share']:.1%} of frames, {seen['tracks']:.0f} tracks; p95 {1000 * seen['p95']:.0f} ms"
         beside = _in_one_loop(data, folder) if not box else ""
         yield Row(
             f"assistant, {name}: tracked; capture to client", ours, beside, "95%" + "; 50 ms" * (index != 1)
         )
-    waits = f"{statistics.median(seen['waits']):.2f} s, at worst {max(seen['waits']):.2f} s"
-    yield Row("end of speech to answer, on the tour", waits, target="1 s")
+    other = watch_run("example_tracker", folder, None, *flags, "--memory", folder / "other")
+    ours, example = (
+        f"{statistics.median(run['waits']):.2f} s, at worst {max(run['waits']):.2f} s"
+        for run in (seen, other)
+    )
+    yield Row("end of speech to answer, on the tour", ours, f"with the example tracker: {example}", "1 s")
     yield Row("memory of the whole assistant (PSS)", f"{seen['pss'] / 1e9:.2f} GB", target="2.2 GB")
 
 

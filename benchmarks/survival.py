@@ -30,6 +30,7 @@ class Outcome:
     acknowledged: int = 0
     faults: list[str] = field(default_factory=list)
     back_after: list[float] = field(default_factory=list)
+    back_unsplit_after: list[float] = field(default_factory=list)  # no shared process was split up
     gone_after: list[float] = field(default_factory=list)
     victims: set[str] = field(default_factory=set)
 
@@ -54,7 +55,10 @@ def survive(kills: int, whole_every: int, folder: Path, seed: int = 0, only: tup
                     outcome.faults += [f"left running: {left}" for left in survivors(family, 30)]
                     outcome.gone_after.append(time.monotonic() - began)
                     break
+                said = len(run.lines)
                 _kill(board, bag.pop(), outcome)
+                if not any("died twice" in line for line in run.lines[said:]):
+                    outcome.back_unsplit_after.append(outcome.back_after[-1])
                 while (answer := answers.next(120)).reply_to != sentence.id:
                     outcome.faults.append(f"answered twice: {answer.value}")
                 if answer.value["status"] == "learned":
@@ -118,7 +122,8 @@ def measure(data: Path) -> Iterator[Row]:
         target="none",
     )
     back = f"{statistics.median(outcome.back_after):.1f} s, at worst {max(outcome.back_after):.1f} s"
-    yield Row("a killed actor is back", back, target="3 s")
+    unsplit = f"at worst {max(outcome.back_unsplit_after):.1f} s where no shared process is split up"
+    yield Row("a killed actor is back", back, unsplit, "3 s")
     yield Row(
         "no process is left after the launcher is killed", f"{max(outcome.gone_after):.1f} s", target="2 s"
     )
