@@ -59,13 +59,18 @@ def test_without_depth_it_is_a_ray_until_the_user_has_moved(room):
     assert user.where("mug")["position"] == near(room.balls["A"])
 
 
-def test_a_position_follows_a_thing_that_is_carried_in_view(room):
-    user = Headset(room)
+def teach_and_carry_the_mug(room, user):
+    """It is carried in view, and only its track tells what it is."""
     user.teach("A", "mug")
     room.recognise(A=None)
     for x in np.linspace(-1, -1.7, 8):
         room.balls["A"] = x, 1, -1.5
         user.look(frames=1)
+
+
+def test_a_position_follows_a_thing_that_is_carried_in_view(room):
+    user = Headset(room)
+    teach_and_carry_the_mug(room, user)
     user.look(frames=8)
     user.look(AWAY)
     answer = user.where("mug")
@@ -74,11 +79,7 @@ def test_a_position_follows_a_thing_that_is_carried_in_view(room):
 
 def test_from_one_spot_and_without_depth_the_ray_follows_and_an_empty_place_shows(room):
     user = Headset(room, depth=False)
-    user.teach("A", "mug")
-    room.recognise(A=None)
-    for x in np.linspace(-1, -1.7, 8):
-        room.balls["A"] = x, 1, -1.5
-        user.look(frames=1)
+    teach_and_carry_the_mug(room, user)
     user.look()
     answer, way = user.where("mug"), np.subtract(room.balls.pop("A"), EYES)
     assert (answer["status"], answer["ray"]["direction"]) == ("visible", near(way / np.linalg.norm(way)))
