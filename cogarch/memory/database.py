@@ -186,7 +186,7 @@ class Database:
 def _connect(path: Path | str) -> sqlite3.Connection:
     """Open a file by its path, or by a text: a URI, `:memory:`, or nothing for a temporary file."""
     patience, is_uri = WRITER_PATIENCE_MS / 1000, isinstance(path, str)
-    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False, uri=is_uri)
+    return sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False, uri=is_uri)
 
 
 def _read_only_uri(path: Path | str) -> str:
