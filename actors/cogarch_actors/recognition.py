@@ -58,9 +58,11 @@ class Recognition(Actor, patience=30, optional=("objects",)):
         from cogarch.recognition.model import ObjectModel
 
         trained = ObjectModel.from_state(model.state)
-        self.decider = Decider(trained, self.estimator) if trained.learned else None
+        self.decider = decider = Decider(trained, self.estimator) if trained.learned else None
         self.revision, self.memory = model.revision, model.memory
-        self.searches.clear()
+        self.searches = {
+            camera: each.with_model(decider) for camera, each in self.searches.items() if decider
+        }
 
     @on("objects", latest=True)
     def note_tracks(self, objects: Objects) -> None:

@@ -6,7 +6,7 @@ times as long, so it outlines only what is in doubt, and then whatever there is 
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from statistics import fmean
 from typing import NamedTuple
@@ -38,6 +38,7 @@ _VOTES_KEPT = 12  # of the latest sketches, and of the latest outlines
 _FIRST_SKETCHES = 2  # of a thing, at which a good enough score names it
 _CERTAIN = 0.7  # after those, or an outline, only this score overrules the votes
 _GROWN = 1.3  # times its track's area: from this, more has come into view of a thing that was cut off
+_BESIDE = 0.5  # of a track's box: a sketch this near may be the rest of the same thing
 
 
 class Sight(NamedTuple):
@@ -64,18 +65,22 @@ _Step = tuple[_Need, Place | Tracked]
 class LiveSearch:
     """One camera's search with one model."""
 
-    def __init__(self, describer: Describer, decider: Decider) -> None:
+    def __init__(self, describer: Describer, decider: Decider, cut_off: Iterable[int] = ()) -> None:
         self._describer, self._decider = describer, decider
         self._change, self._checks = ChangeDetector(), TrackChecks()
         self._search: Search | None = None
         self._last: list[Detected] = []
         self._named: set[int] = set()  # tracks
-        self._cut_off: set[int] = set()  # objects that were last found at the picture's border
+        self._cut_off = set(cut_off)  # objects that were last found at the picture's border
         self._sketched: deque[Candidate] = deque(maxlen=_VOTES_KEPT)
         self._outlined: deque[Candidate] = deque(maxlen=_VOTES_KEPT)
         self._in_vain: list[tuple[float, Place]] = []  # with their times
         self._places_left, self._was_still = 0, False
         self._outlined_at = -math.inf
+
+    def with_model(self, decider: Decider) -> "LiveSearch":
+        """A fresh search, which still knows whose tracks may hold only a part of them."""
+        return LiveSearch(self._describer, decider, self._cut_off)
 
     def look(self, image: Image, tracks: Sequence[Tracked], selected: int | None, now: float) -> Sight:
         """`tracks` are where the scene has them in this frame."""
@@ -97,6 +102,7 @@ class LiveSearch:
         held = [track for track in named if self._checks.holds(search, track)]
         places = self._places(search, named, anew)
         sketches = search.sketch([p for p in places if anew and p.strength >= _STRONG][:_SKETCHES])
+        sketches = [each for each in sketches if not any(_is_beside(each, track) for track in named)]
         self._sketched.extend(sketches)
         sure = [each for each in sketches if self._is_sure(each)]
         places = [p for p in places if not self._is_settled(p, sure, held, now)]
@@ -225,6 +231,12 @@ def _place_steps(places: Sequence[Place], sketches: Sequence[Candidate]) -> list
         return _Need.STRONG_PLACE if place.strength >= _STRONG else _Need.FAINT_PLACE
 
     return [(need(place), place) for place in places]
+
+
+def _is_beside(sketch: Candidate, track: Tracked) -> bool:
+    """Whether it may be what a namesake's box leaves out. Only an outline tells that from a second one."""
+    near = sketch.id == track.object and shared(sketch.box, widened(track.box, _BESIDE)) > 0
+    return near and not _is_on(sketch, track)
 
 
 def _is_on(found: Candidate, track: Tracked) -> bool:

@@ -61,12 +61,13 @@ def test_a_second_mug_gets_a_track_and_a_name_and_a_still_desk_is_not_described_
         assert user.labels() == []
 
 
-def test_a_thing_that_comes_into_view_has_one_name_soon_and_loses_it_on_leaving(assistant):
+@pytest.mark.parametrize("shift", [0, 12])  # at 12, a new model comes while the tape is half in view
+def test_a_thing_that_comes_into_view_has_one_name_soon_and_loses_it_on_leaving(assistant, shift):
     wide = np.hstack([np.full_like(DESK, DESK[470, 320]), DESK[:, ::-1]])  # the mug and the tape come first
     labels = []
     with assistant() as user:
         for left in [*range(0, 260, 20), *range(260, -1, -20), 0, 0]:
-            user.show(np.ascontiguousarray(wide[:, left : left + 640]), 0.2)
+            user.show(np.ascontiguousarray(wide[:, shift + left :][:, :640]), 0.2)
             labels.append(user.labels())
     assert labels[12] == ["mug", "tape"]
     assert all(len(each) == len(set(each)) for each in labels)
