@@ -131,6 +131,8 @@ def labelling(data: Path, folder: Path) -> Row:
             )
             first(objects, lambda seen, name=name: any(thing["name"] == name for thing in seen["objects"]))
             delays.append(time.time() - began)
+            # Or the next name for this thing would be asked about.
+            run.board.ask("utterance", {"text": f"forget the {name}"}, timeout=60)
     figure = f"{statistics.median(delays):.2f} s, at worst {max(delays):.2f} s"
     return Row("from the sentence to the label, 100 objects known", figure, "the paper: under 1 s", "0.5 s")
 
