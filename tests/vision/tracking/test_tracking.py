@@ -186,33 +186,71 @@ def a_drawn_zoom():
     return frames, box, (*(zooms[-1] @ (*box[:2], 1)), *(zooms[-1] @ (*box[2:], 1)))
 
 
-def test_a_bottle_is_followed_while_a_hand_tilts_and_moves_it(data):
+def test_a_dark_thing_is_followed_while_it_is_tilted_and_moved(real_data):
     tracker, overlaps = Tracker(), []
-    with open_video(data / "videos/cup.mp4") as video:
-        for frame, (time, image) in enumerate(video):
-            black = cv2.morphologyEx(
-                cv2.inRange(image, (0, 0, 0), (45, 45, 35)), cv2.MORPH_OPEN, np.ones((9, 9))
-            )
-            x, y, width, height = cv2.boundingRect(black)
-            tracker.update(image, frame, time)
-            if frame == 0:
-                tracker.add((x, y, x + width, y + height))
-            overlaps.append(iou(visible(tracker)[1], (x, y, x + width, y + height)))
+    for frame, (time, image) in enumerate(a_bottle_in_a_hand(real_data) if real_data else a_drawn_tilt()):
+        black = cv2.morphologyEx(cv2.inRange(image, (0, 0, 0), (45, 45, 35)), cv2.MORPH_OPEN, np.ones((9, 9)))
+        x, y, width, height = cv2.boundingRect(black)
+        tracker.update(image, frame, time)
+        if frame == 0:
+            tracker.add((x, y, x + width, y + height))
+        overlaps.append(iou(visible(tracker)[1], (x, y, x + width, y + height)))
     assert np.quantile(overlaps, 0.1) > 0.5
     assert np.median(overlaps) > 0.75
 
 
+def a_bottle_in_a_hand(data):
+    with open_video(data / "videos/cup.mp4") as video:
+        yield from video
+
+
+def a_drawn_tilt():
+    ground, bottle = np.maximum(desk.render(0), 70), np.zeros((480, 640, 3), np.uint8)
+    bottle[150:330, 280:360] = 20
+    cv2.putText(bottle, "ink", (290, 250), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (230, 230, 230), 3)
+    for frame in range(90):
+        motion = cv2.getRotationMatrix2D((320, 240), 30 * np.sin(frame / 15), 1)
+        motion[0, 2] += 100 * np.sin(frame / 20)
+        moved = cv2.warpAffine(bottle, motion, (640, 480), flags=cv2.INTER_NEAREST)
+        yield frame / 30, np.where(moved > 0, moved, ground)
+
+
 @pytest.mark.parametrize("first", [501, 510, 520])
-def test_a_white_mug_does_not_spread_over_a_table_that_the_exposure_turns_white(data, first):
-    with (data / "walk/places.csv").open(newline="") as file:
-        rows = {int(row["frame"]): row for row in csv.DictReader(file) if row["name"] == "white mug"}
-    x, y, radius = (float(rows[first][column]) for column in ("x", "y", "radius"))
-    tracker = Tracker()
-    with open_video(data / "walk/camera.mp4") as video:
-        for frame, (time, image) in islice(enumerate(video), first, 690):
-            tracker.update(image, frame, time)
-            if frame == first:
-                tracker.add(widened((x, y, x, y), 0, 1.2 * radius))
-            if frame == 640:
-                assert longer_side(visible(tracker)[1]) < 3 * float(rows[frame]["radius"])
+def test_a_white_mug_does_not_spread_over_a_table_that_the_exposure_turns_white(real_data, first):
+    frames, circles = the_walks_mug(real_data / "walk") if real_data else a_drawn_white_mug()
+    (x, y, radius), tracker = circles[first], Tracker()
+    for frame, (time, image) in islice(enumerate(frames), first, 690):
+        tracker.update(image, frame, time)
+        if frame == first:
+            tracker.add(widened((x, y, x, y), 0, 1.2 * radius))
+        if frame == 640:
+            assert longer_side(visible(tracker)[1]) < 3 * circles[frame][2]
     assert not visible(tracker)  # it has left the picture
+
+
+def the_walks_mug(folder):
+    """The frames with their times, and by frame the mug's centre and radius."""
+
+    def frames():
+        with open_video(folder / "camera.mp4") as video:
+            yield from video
+
+    with (folder / "places.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["name"] == "white mug"]
+    return frames(), {int(row["frame"]): [float(row[c]) for c in ("x", "y", "radius")] for row in rows}
+
+
+def a_drawn_white_mug():
+    """From the walk's frame 500 the camera pans away from it, and the picture grows brighter."""
+    room = np.hstack([desk.render(0), desk.render(0)[:, ::-1]])
+    room[260:, 200:760] = 185
+    cv2.circle(room, (460, 370), 40, (240, 240, 240), -1)
+    cv2.ellipse(room, (460, 350), (28, 12), 0, 0, 360, (110, 110, 110), -1)
+
+    pans = {number: (number - 500) ** 2 // 64 for number in range(500, 690)}
+
+    def frame(pan):
+        return cv2.convertScaleAbs(room[:, pan : pan + 640], alpha=1 + min(pan / 900, 0.25))
+
+    frames = ((number / 30, frame(pans[number]) if number in pans else None) for number in range(690))
+    return frames, {number: (460 - pan, 370, 40) for number, pan in pans.items()}
