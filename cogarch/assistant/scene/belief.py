@@ -47,9 +47,8 @@ class TrackBelief:
         Else a still thing would be learned without end, since each new model redraws its box.
         """
         last = self._last_glimpse
-        comparable = last and area(
-            intersection(last[0], bounds(image))
-        )  # the picture may have become smaller
+        # The picture may have become smaller.
+        comparable = last and area(intersection(last[0], bounds(image)))
         if last and comparable and np.linalg.norm(thumbnail(image, last[0]) - last[1]) < _NEW_LOOK:
             return False
         if new := self.gatherer.offer(image, box) or not last:

@@ -188,7 +188,8 @@ def a_drawn_zoom():
 
 def test_a_dark_thing_is_followed_while_it_is_tilted_and_moved(real_data):
     tracker, overlaps = Tracker(), []
-    for frame, (time, image) in enumerate(a_bottle_in_a_hand(real_data) if real_data else a_drawn_tilt()):
+    frames = frames_of(real_data / "videos/cup.mp4") if real_data else a_drawn_tilt()
+    for frame, (time, image) in enumerate(frames):
         black = cv2.morphologyEx(cv2.inRange(image, (0, 0, 0), (45, 45, 35)), cv2.MORPH_OPEN, np.ones((9, 9)))
         x, y, width, height = cv2.boundingRect(black)
         tracker.update(image, frame, time)
@@ -199,8 +200,8 @@ def test_a_dark_thing_is_followed_while_it_is_tilted_and_moved(real_data):
     assert np.median(overlaps) > 0.75
 
 
-def a_bottle_in_a_hand(data):
-    with open_video(data / "videos/cup.mp4") as video:
+def frames_of(path):
+    with open_video(path) as video:
         yield from video
 
 
@@ -230,14 +231,10 @@ def test_a_white_mug_does_not_spread_over_a_table_that_the_exposure_turns_white(
 
 def the_walks_mug(folder):
     """The frames with their times, and by frame the mug's centre and radius."""
-
-    def frames():
-        with open_video(folder / "camera.mp4") as video:
-            yield from video
-
     with (folder / "places.csv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["name"] == "white mug"]
-    return frames(), {int(row["frame"]): [float(row[c]) for c in ("x", "y", "radius")] for row in rows}
+    circles = {int(row["frame"]): [float(row[c]) for c in ("x", "y", "radius")] for row in rows}
+    return frames_of(folder / "camera.mp4"), circles
 
 
 def a_drawn_white_mug():
